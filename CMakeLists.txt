@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(ArborLU VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Sparse supernodal direct solver with batched GPU factorization")
+
+include(CheckLanguage)
+if(NOT DEFINED ARBORLU_CUDA)
+  check_language(CUDA)
+endif()
+if(CMAKE_CUDA_COMPILER)
+  set(cuda_found ON)
+endif()
+option(ARBORLU_CUDA "Build the GPU back end" ${cuda_found})
+option(ARBORLU_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(ARBORLU_EXAMPLES "Build the drivers and examples" ${PROJECT_IS_TOP_LEVEL})
+option(ARBORLU_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+if(ARBORLU_TESTS)
+  enable_testing()
+endif()
+add_subdirectory(SRC)
+if(ARBORLU_TESTS)
+  add_subdirectory(TEST)
+endif()

@@ -1,0 +1,32 @@
+// Integer types, and the macro that marks code which runs on both back ends.
+#pragma once
+
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define ARBORLU_HD __host__ __device__
+#else
+#define ARBORLU_HD
+#endif
+
+namespace arborlu::detail {
+
+using Index = std::int32_t;  // A row, a column, a front or an entry of A.
+using Count = std::int64_t;  // An offset or a total.
+
+constexpr Index none = -1;
+
+template <class I>
+ARBORLU_HD constexpr I divide_up(I value, I divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <class I>
+ARBORLU_HD constexpr I round_up(I value, I multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+// The one checked narrowing. Throws an invalid-input error that names `what` and the limit.
+Index narrow(Count value, const char* what);
+
+}  // namespace arborlu::detail

@@ -1,0 +1,74 @@
+// OpenMP loops that let exceptions out.
+#pragma once
+
+#include <omp.h>
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+
+#include "base/index.h"
+
+namespace arborlu::detail {
+
+// Sets the calling thread's OpenMP team size for a scope; 0 keeps it.
+class ThreadScope {
+ public:
+  explicit ThreadScope(int threads) : before_(omp_get_max_threads()) {
+    if (threads > 0) omp_set_num_threads(threads);
+  }
+  ~ThreadScope() { omp_set_num_threads(before_); }
+  ThreadScope(const ThreadScope&) = delete;
+  ThreadScope& operator=(const ThreadScope&) = delete;
+
+ private:
+  int before_;
+};
+
+// An exception must not leave an OpenMP region or task. This keeps the first, and skips all work after it.
+class FirstException {
+ public:
+  template <class Work>
+  void guard(Work&& work) noexcept {
+    if (failed_.load(std::memory_order_relaxed)) return;
+    try {
+      work();
+    } catch (...) {
+      if (!failed_.exchange(true)) exception_ = std::current_exception();
+    }
+  }
+  void rethrow() const {
+    if (exception_) std::rethrow_exception(exception_);
+  }
+
+ private:
+  std::atomic<bool> failed_{false};
+  std::exception_ptr exception_;
+};
+
+// Calls body(begin, end) on pieces of [0, count) that are `grain` long, whatever the number of threads.
+// A single piece, or a call from inside a parallel region, runs on the calling thread.
+template <class Body>
+void parallel_ranges(Count count, Count grain, Body&& body) {
+  if (count <= grain || omp_in_parallel() != 0 || omp_get_max_threads() == 1) {
+    for (Count begin = 0; begin < count; begin += grain) body(begin, std::min(begin + grain, count));
+    return;
+  }
+  FirstException first;
+#pragma omp parallel for schedule(dynamic)
+  for (Count begin = 0; begin < count; begin += grain)
+    first.guard([&] { body(begin, std::min(begin + grain, count)); });
+  first.rethrow();
+}
+
+constexpr Count light_grain = 16384;  // Enough few-instruction iterations to pay for waking a thread.
+
+// Calls body(i) for each i of [0, count).
+template <class I, class Body>
+void parallel_for(I count, Count grain, Body&& body) {
+  parallel_ranges(count, grain, [&](Count begin, Count end) {
+    for (auto i = static_cast<I>(begin); i < static_cast<I>(end); ++i) body(i);
+  });
+}
+
+}  // namespace arborlu::detail

@@ -1,0 +1,204 @@
+/* ArborLU: a sparse direct solver for CPUs and GPUs. docs/c-api.md is the manual for this header. */
+#ifndef ARBORLU_H
+#define ARBORLU_H
+
+#include <stdint.h>
+
+#define ARBORLU_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum arborlu_status {
+  ARBORLU_SUCCESS = 0,
+  ARBORLU_INVALID_INPUT = 1, /* a bad argument, entry or order of calls */
+  ARBORLU_SINGULAR = 2,
+  ARBORLU_INACCURATE = 3, /* every repair was tried, and the backward error is still too large */
+  ARBORLU_NOT_POSITIVE_DEFINITE = 4,
+  ARBORLU_OUT_OF_MEMORY = 5,
+  ARBORLU_DEVICE_FAILURE = 6, /* no usable GPU where one was asked for, or a CUDA error */
+  ARBORLU_IO_FAILURE = 7,     /* a file could not be written */
+  ARBORLU_INTERNAL_ERROR = 8
+} arborlu_status;
+
+/* Complex values are pairs of a real and an imaginary part. */
+typedef enum arborlu_scalar {
+  ARBORLU_FLOAT = 0,
+  ARBORLU_DOUBLE = 1,
+  ARBORLU_COMPLEX_FLOAT = 2,
+  ARBORLU_COMPLEX_DOUBLE = 3
+} arborlu_scalar;
+
+typedef enum arborlu_format { ARBORLU_CSR = 0, ARBORLU_CSC = 1, ARBORLU_TRIPLETS = 2 } arborlu_format;
+
+typedef enum arborlu_index_type { ARBORLU_INT32 = 0, ARBORLU_INT64 = 1 } arborlu_index_type;
+
+typedef enum arborlu_memory { ARBORLU_HOST_MEMORY = 0, ARBORLU_DEVICE_MEMORY = 1 } arborlu_memory;
+
+/* All but the first take either triangle, or both. */
+typedef enum arborlu_symmetry {
+  ARBORLU_GENERAL = 0,
+  ARBORLU_SYMMETRIC = 1,        /* A = A^T, real or complex */
+  ARBORLU_HERMITIAN = 2,        /* A = A^H */
+  ARBORLU_POSITIVE_DEFINITE = 3 /* Hermitian with positive eigenvalues */
+} arborlu_symmetry;
+
+typedef enum arborlu_operation {
+  ARBORLU_NO_TRANSPOSE = 0,
+  ARBORLU_TRANSPOSE = 1,
+  ARBORLU_CONJUGATE_TRANSPOSE = 2
+} arborlu_operation;
+
+typedef enum arborlu_device {
+  ARBORLU_DEVICE_AUTO = 0,
+  ARBORLU_DEVICE_CPU = 1,
+  ARBORLU_DEVICE_GPU = 2
+} arborlu_device;
+
+typedef enum arborlu_ordering {
+  ARBORLU_ORDERING_AUTO = 0,
+  ARBORLU_ORDERING_DISSECTION = 1, /* ArborLU's threaded nested dissection */
+  ARBORLU_ORDERING_METIS = 2,
+  ARBORLU_ORDERING_AMD = 3,
+  ARBORLU_ORDERING_NATURAL = 4,
+  ARBORLU_ORDERING_USER = 5 /* see arborlu_set_permutation */
+} arborlu_ordering;
+
+typedef enum arborlu_choice { ARBORLU_AUTO = 0, ARBORLU_NEVER = 1, ARBORLU_ALWAYS = 2 } arborlu_choice;
+
+/* Every option defaults to 0. Those marked (analysis) take effect at the next arborlu_analyse. */
+typedef enum arborlu_option {
+  ARBORLU_OPTION_DEVICE = 0,       /* an arborlu_device (analysis) */
+  ARBORLU_OPTION_THREADS = 1,      /* 0: the cores that this process may use */
+  ARBORLU_OPTION_ORDERING = 2,     /* an arborlu_ordering (analysis) */
+  ARBORLU_OPTION_MATCHING = 3,     /* an arborlu_choice: permute large entries to the diagonal (analysis) */
+  ARBORLU_OPTION_MEMORY_LIMIT = 4, /* bytes on the device that factors; 0: what the hardware has */
+  ARBORLU_OPTION_TILE_SIZE =
+      5 /* for tests: a small value sends small fronts down the large paths (analysis) */
+} arborlu_option;
+
+/* Counts are exact up to 2^53. */
+typedef enum arborlu_statistic {
+  ARBORLU_STAT_DEVICE = 0, /* the arborlu_device that was taken */
+  ARBORLU_STAT_ORDERING,   /* the arborlu_ordering that was taken */
+  ARBORLU_STAT_MATCHED,    /* 1 if rows were permuted by the matching */
+  ARBORLU_STAT_THREADS,
+  ARBORLU_STAT_ORDER,      /* n */
+  ARBORLU_STAT_ENTRIES,    /* of A, with both triangles and duplicates summed */
+  ARBORLU_STAT_SINGLETONS, /* rows solved by substitution, outside the factors */
+  ARBORLU_STAT_FRONTS,
+  ARBORLU_STAT_LEVELS,
+  ARBORLU_STAT_LARGEST_FRONT,
+  ARBORLU_STAT_FACTOR_ENTRIES, /* with the zeros that relaxed supernodes hold */
+  ARBORLU_STAT_FACTOR_BYTES,
+  ARBORLU_STAT_FLOPS,           /* real operations of one factorization */
+  ARBORLU_STAT_PREDICTED_BYTES, /* to factor and to solve one column; known after analysis */
+  ARBORLU_STAT_PEAK_BYTES,      /* the most held so far on the device that factors */
+  ARBORLU_STAT_SEARCHES,        /* pivot searches since the analysis */
+  ARBORLU_STAT_DELAYED_PIVOTS,
+  ARBORLU_STAT_NULL_PIVOTS,
+  /* Of the last solve: */
+  ARBORLU_STAT_BACKWARD_ERROR, /* componentwise, of the worst column */
+  ARBORLU_STAT_NORMWISE_ERROR, /* |b - Ax| / (|A| |x| + |b|) in max-norms, of the worst column */
+  ARBORLU_STAT_REFINEMENTS,
+  ARBORLU_STAT_GMRES_ITERATIONS,
+  /* What one factorization runs: */
+  ARBORLU_STAT_FUSED_FRONTS, /* fronts done by one kernel from assembly to update */
+  ARBORLU_STAT_MARSHALLED,   /* blocks described by the marshalling functors */
+  ARBORLU_STAT_BATCHED_LU,   /* calls of each batched kernel */
+  ARBORLU_STAT_BATCHED_TRSM,
+  ARBORLU_STAT_BATCHED_GEMM,
+  ARBORLU_STAT_DENSE_FACTORS,  /* large diagonal blocks: cuSOLVER on a GPU */
+  ARBORLU_STAT_DENSE_PRODUCTS, /* large updates: cuBLAS on a GPU */
+  /* Seconds of the last call of each kind. The first three are parts of the analysis. */
+  ARBORLU_STAT_SECONDS_SCALING,
+  ARBORLU_STAT_SECONDS_ORDERING,
+  ARBORLU_STAT_SECONDS_PLANNING,
+  ARBORLU_STAT_SECONDS_ANALYSIS,
+  ARBORLU_STAT_SECONDS_FACTOR,
+  ARBORLU_STAT_SECONDS_SEARCH, /* the last pivot search, with its new plan */
+  ARBORLU_STAT_SECONDS_SOLVE
+} arborlu_statistic;
+
+/* A square sparse matrix in the caller's arrays, which are only read. All zeros means CSR with 32-bit indices
+   from 0 in host memory. Entries may come in any order; duplicates are summed; explicit zeros are kept. */
+typedef struct arborlu_matrix {
+  int64_t n;
+  int64_t entries;
+  const void* rows;    /* CSR: n + 1 row starts; otherwise the row of each entry */
+  const void* columns; /* CSC: n + 1 column starts; otherwise the column of each entry */
+  const void* values;  /* may be null for arborlu_analyse, which then has less to go by */
+  arborlu_format format;
+  arborlu_index_type index_type;
+  int base; /* 0 or 1 */
+  arborlu_symmetry symmetry;
+  arborlu_memory memory; /* of all three arrays */
+} arborlu_matrix;
+
+/* Column-major right-hand sides or solutions. */
+typedef struct arborlu_dense {
+  void* values;
+  int64_t columns;
+  int64_t leading_dimension; /* 0 means the number of rows */
+  arborlu_memory memory;
+} arborlu_dense;
+
+/* One thread at a time may use a solver. Different solvers are independent. */
+typedef struct arborlu_solver arborlu_solver;
+
+ARBORLU_API const char* arborlu_version(void);
+ARBORLU_API const char* arborlu_status_name(arborlu_status status);
+
+ARBORLU_API arborlu_status arborlu_create(arborlu_solver** solver, arborlu_scalar scalar);
+ARBORLU_API void arborlu_destroy(arborlu_solver* solver);
+
+/* The cause of the last call's status; empty after a success. Valid until the next call on this solver. */
+ARBORLU_API const char* arborlu_message(const arborlu_solver* solver);
+
+ARBORLU_API arborlu_status arborlu_set_option(arborlu_solver* solver, arborlu_option option, int64_t value);
+
+/* order[k] is the unknown to eliminate k-th, in host memory. Selects ARBORLU_ORDERING_USER. */
+ARBORLU_API arborlu_status arborlu_set_permutation(arborlu_solver* solver, int64_t n, const void* order,
+                                                   arborlu_index_type index_type, int base);
+
+/* GPU work follows what is queued on this cudaStream_t (default: the null stream), and is complete on return.
+ */
+ARBORLU_API arborlu_status arborlu_set_stream(arborlu_solver* solver, void* stream);
+
+ARBORLU_API arborlu_status arborlu_analyse(arborlu_solver* solver, const arborlu_matrix* a);
+
+/* Factors the values that arborlu_analyse was given. */
+ARBORLU_API arborlu_status arborlu_factor(arborlu_solver* solver);
+
+/* Factors new values, in the order of the analysed entries. */
+ARBORLU_API arborlu_status arborlu_refactor(arborlu_solver* solver, const void* values,
+                                            arborlu_memory memory);
+
+/* Solves op(A) X = B, checks the answer and repairs it if need be. X may be B. X is also written with the
+   statuses ARBORLU_SINGULAR and ARBORLU_INACCURATE. */
+ARBORLU_API arborlu_status arborlu_solve(arborlu_solver* solver, arborlu_operation operation,
+                                         const arborlu_dense* b, const arborlu_dense* x);
+
+/* Applies the factors once, with no check of X. One probe solve vouches for each set of factors. */
+ARBORLU_API arborlu_status arborlu_apply_factors(arborlu_solver* solver, arborlu_operation operation,
+                                                 const arborlu_dense* b, const arborlu_dense* x);
+
+/* The numbers of positive, negative and zero eigenvalues of a matrix given as real symmetric or Hermitian. */
+ARBORLU_API arborlu_status arborlu_get_inertia(arborlu_solver* solver, int64_t counts[3]);
+
+/* What a factorization used, in host arrays of n, any of which may be null. Pivot k is in row row_order[k]
+   and column column_order[k] (from 0) of diag(row_scale) A diag(column_scale), and has the value pivots[k]. A
+   2 x 2 Hermitian pivot gives its two eigenvalues, and a null pivot gives 0. */
+ARBORLU_API arborlu_status arborlu_get_pivots(arborlu_solver* solver, int64_t* row_order,
+                                              int64_t* column_order, double* row_scale, double* column_scale,
+                                              void* pivots);
+
+/* NaN for an unknown statistic. */
+ARBORLU_API double arborlu_get_statistic(const arborlu_solver* solver, arborlu_statistic statistic);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

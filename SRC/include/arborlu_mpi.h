@@ -1,0 +1,38 @@
+/* ArborLU on an MPI process grid. docs/mpi.md is the manual for this header. */
+#ifndef ARBORLU_MPI_H
+#define ARBORLU_MPI_H
+
+#include <mpi.h>
+
+#include "arborlu.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* rows x columns x layers must be the size of the communicator. The solver chooses each that is 0. */
+typedef struct arborlu_grid {
+  int rows, columns, layers;
+} arborlu_grid;
+
+/* Collective, as are then all calls on the solver but the setters, arborlu_message, arborlu_get_statistic and
+   arborlu_destroy. Every rank gets the same status and message. A null grid leaves the shape to the solver.
+ */
+ARBORLU_API arborlu_status arborlu_create_distributed(arborlu_solver** solver, arborlu_scalar scalar,
+                                                      MPI_Comm communicator, const arborlu_grid* grid);
+
+/* The same, for the integer that Fortran knows the communicator by. */
+ARBORLU_API arborlu_status arborlu_create_distributed_f(arborlu_solver** solver, arborlu_scalar scalar,
+                                                        MPI_Fint communicator, const arborlu_grid* grid);
+
+/* From the next arborlu_analyse, this rank gives the rows first .. first + count - 1 (from 0) of A and B, and
+   gets those of X. The ranks' blocks may be empty and in any order, and must cover each row once. In
+   arborlu_matrix, n is the global order, entries the local count, and indices are global; CSR has count + 1
+   row starts. By default rank 0 has all rows, and the other ranks' arrays are not read. */
+ARBORLU_API arborlu_status arborlu_set_local_rows(arborlu_solver* solver, int64_t first, int64_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,27 @@
+// The input phase: from the caller's arrays to canonical rows.
+#pragma once
+
+#include "arborlu.h"
+#include "sparse/pattern.h"
+
+namespace arborlu::detail {
+
+// Canonical entry e is the sum of the caller's entries source[start[e]] .. source[start[e + 1] - 1], in that
+// order. A negative source ~k is the mirror image of entry k, to be conjugated in a Hermitian matrix.
+struct EntryMap {
+  Index given = 0;      // The number of the caller's entries.
+  Array<Index> source;  // Empty where the caller's order is canonical.
+  Array<Index> start;   // Empty where there are no duplicates, so that entry e has source[e] alone.
+};
+
+struct Canonical {
+  Pattern pattern;  // Both triangles of a symmetric matrix.
+  EntryMap map;
+};
+
+// Checks every field and index of a, whose index arrays are in host memory, and names the first bad one.
+// A symmetric matrix that has entries in both triangles must have a symmetric pattern. The values are not
+// read.
+Canonical canonicalise(const arborlu_matrix& a);
+
+}  // namespace arborlu::detail

@@ -1,0 +1,30 @@
+// The pattern of a square sparse matrix, or the adjacency of a graph.
+#pragma once
+
+#include <span>
+
+#include "base/array.h"
+
+namespace arborlu::detail {
+
+// Compressed rows. Each row is ascending and free of duplicates.
+struct Pattern {
+  Array<Count> start = Array<Count>(1, 0);  // order() + 1
+  Array<Index> index;
+
+  Index order() const { return length(start) - 1; }
+  Count entries() const { return start.back(); }
+  std::span<const Index> row(Index i) const { return {index.data() + start[i], index.data() + start[i + 1]}; }
+};
+
+struct Transpose {
+  Pattern pattern;
+  Array<Index> source;  // For each entry, its place in the original.
+};
+
+Transpose transpose(const Pattern& a);
+
+// result[order[k]] = k, and none for each of the n indices that order lacks.
+Array<Index> invert(std::span<const Index> order, Index n);
+
+}  // namespace arborlu::detail
