@@ -1,2 +1,3 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+arborlu_test(analysis arborlu_analysis)

@@ -1,0 +1,119 @@
+#include "analysis/elimination_tree.h"
+
+#include <algorithm>
+#include <atomic>
+#include <vector>
+
+#include "analysis/forest.h"
+
+namespace arborlu::detail {
+namespace {
+
+constexpr Count row_grain = 4096;  // Rows whose entries are enough to pay for waking a thread.
+
+// Liu's algorithm. A range of columns with no entries to its left touches nothing outside itself.
+Array<Index> find_parents(const Pattern& graph, std::span<const Index> order,
+                          std::span<const Index> position) {
+  const Index n = length(order);
+  Array<Index> parent(n), ancestor(n);
+  parallel_for(n, row_grain, [&](Index v) {
+    Index lowest = position[v];
+    for (const Index u : graph.row(v)) lowest = std::min(lowest, position[u]);
+    ancestor[position[v]] = lowest;
+  });
+  bottom_up(find_domains(ancestor), [&] {
+    return [&](Index j) {
+      parent[j] = ancestor[j] = none;
+      for (const Index u : graph.row(order[j])) {
+        for (Index i = position[u]; i < j;) {
+          const Index next = std::exchange(ancestor[i], j);
+          if (next == none) parent[i] = j;
+          i = next == none ? j : next;
+        }
+      }
+    };
+  });
+  return parent;
+}
+
+// With the largest child last, the tree falls into runs of consecutive columns, and a path to the root
+// meets at most log n of them.
+class CommonAncestors {
+ public:
+  explicit CommonAncestors(std::span<const Index> parent) : runs_(parent.size()) {
+    for (Index j = length(parent) - 1; j >= 0; --j)
+      runs_[j] = parent[j] == j + 1 ? runs_[j + 1] : Run{j, parent[j]};
+  }
+
+  // The lowest one of columns a < b; none if they are in different trees.
+  Index of(Index a, Index b) const {
+    while (a != none && runs_[a].last < b) a = runs_[a].parent;
+    return a == none ? none : std::max(a, b);
+  }
+
+ private:
+  struct Run {
+    Index last, parent;
+  };
+  Array<Run> runs_;
+};
+
+// Row i of L is the union of the paths from the entries of row i of A up to i (Gilbert, Ng and Peyton).
+// Weights of 1 on those entries, and of -1 on i and where consecutive paths meet, sum to 1 over the subtree
+// of each column on the paths and to 0 over any other. So the rows are independent.
+Array<Index> count_columns(const Pattern& graph, const EliminationTree& tree) {
+  const Index n = length(tree.parent);
+  const CommonAncestors ancestors(tree.parent);
+  Array<Index> below(n, 0);
+  const auto add = [&](Index j, Index weight) {
+    if (j != none && j < n) std::atomic_ref(below[j]).fetch_add(weight, std::memory_order_relaxed);
+  };
+  parallel_ranges(graph.order(), row_grain, [&](Count begin, Count end) {
+    std::vector<Index> left;
+    for (auto i = static_cast<Index>(begin); i < end; ++i) {
+      const auto row = graph.row(tree.order[i]);
+      if (left.size() < row.size()) left.resize(row.size());
+      Index count = 0;
+      for (const Index u : row) {
+        left[count] = tree.position[u];
+        count += left[count] < std::min(i, n) ? 1 : 0;
+      }
+      if (count == 0) continue;
+      std::sort(left.begin(), left.begin() + count);
+      add(left[0], 1);
+      add(i, -1);
+      for (Index k = 1; k < count; ++k) {
+        const Index meeting = ancestors.of(left[k - 1], left[k]);
+        if (meeting == left[k]) continue;
+        add(left[k], 1);
+        add(meeting, -1);
+      }
+    }
+  });
+  for (Index j = 0; j < n; ++j)
+    if (tree.parent[j] != none) below[tree.parent[j]] += below[j];
+  return below;
+}
+
+}  // namespace
+
+EliminationTree elimination_tree(const Pattern& graph, std::span<const Index> order) {
+  const Index n = length(order);
+  EliminationTree tree;
+  tree.position.resize(graph.order());
+  tree.order.resize(graph.order());
+  parallel_for(graph.order(), light_grain, [&](Index j) { tree.position[j < n ? order[j] : j] = j; });
+  const Array<Index> parent = find_parents(graph, order, tree.position);
+  const Array<Index> place = postorder_places(parent);
+  tree.parent.resize(n);
+  parallel_for(n, light_grain, [&](Index j) {
+    tree.order[place[j]] = order[j];
+    tree.position[order[j]] = place[j];
+    tree.parent[place[j]] = parent[j] == none ? none : place[parent[j]];
+  });
+  for (Index j = n; j < graph.order(); ++j) tree.order[j] = j;
+  tree.below = count_columns(graph, tree);
+  return tree;
+}
+
+}  // namespace arborlu::detail

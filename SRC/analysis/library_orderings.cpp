@@ -1,0 +1,94 @@
+#include "analysis/library_orderings.h"
+
+#include <amd.h>
+#include <metis.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <mutex>
+#include <numeric>
+
+#include "base/error.h"
+
+namespace arborlu::detail {
+namespace {
+
+template <class I>
+struct Adjacency {
+  Array<I> start, index;
+};
+
+template <class I>
+Adjacency<I> leading_subgraph(const Pattern& graph, Index count) {
+  Adjacency<I> result{Array<I>(count + 1, 0), {}};
+  result.index.reserve(narrow(graph.start[count], "the number of entries of A + A^T"));
+  for (Index v = 0; v < count; ++v) {
+    for (const Index u : graph.row(v))
+      if (u < count) result.index.push_back(u);
+    result.start[v + 1] = length(result.index);
+  }
+  return result;
+}
+
+// METIS seeds and draws on the C library's one random stream. It also traps two signals, and then puts the
+// old handlers back without their flags and masks.
+class MetisScope {
+ public:
+  MetisScope() : lock_(mutex()), callers_stream_(initstate(1, stream_.data(), stream_.size())) {
+    sigaction(SIGABRT, nullptr, &on_abort_);
+    sigaction(SIGTERM, nullptr, &on_terminate_);
+  }
+  ~MetisScope() {
+    sigaction(SIGABRT, &on_abort_, nullptr);
+    sigaction(SIGTERM, &on_terminate_, nullptr);
+    setstate(callers_stream_);
+  }
+  MetisScope(const MetisScope&) = delete;
+  MetisScope& operator=(const MetisScope&) = delete;
+
+ private:
+  static std::mutex& mutex() {
+    static std::mutex one;
+    return one;
+  }
+
+  std::lock_guard<std::mutex> lock_;
+  alignas(std::int32_t) std::array<char, 128> stream_{};  // The size of the default generator's state.
+  char* callers_stream_;
+  struct sigaction on_abort_ = {}, on_terminate_ = {};
+};
+
+}  // namespace
+
+Array<Index> metis_order(const Pattern& graph, Index count) {
+  auto [start, index] = leading_subgraph<idx_t>(graph, count);
+  if (index.empty()) return natural_order(count);
+  Array<idx_t> order(count), position(count);
+  idx_t vertices = count;
+  const MetisScope scope;
+  const int status =
+      METIS_NodeND(&vertices, start.data(), index.data(), nullptr, nullptr, order.data(), position.data());
+  if (status == METIS_ERROR_MEMORY) throw std::bad_alloc();
+  if (status != METIS_OK) fail(ARBORLU_INTERNAL_ERROR, "METIS_NodeND failed with status {}", status);
+  return {order.begin(), order.end()};
+}
+
+Array<Index> amd_order(const Pattern& graph, Index count) {
+  const auto [start, index] = leading_subgraph<int>(graph, count);
+  if (index.empty()) return natural_order(count);
+  Array<Index> order(count);
+  const int status = ::amd_order(count, start.data(), index.data(), order.data(), nullptr, nullptr);
+  if (status == AMD_OUT_OF_MEMORY) throw std::bad_alloc();
+  if (status != AMD_OK) fail(ARBORLU_INTERNAL_ERROR, "amd_order failed with status {}", status);
+  return order;
+}
+
+Array<Index> natural_order(Index count) {
+  Array<Index> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+}  // namespace arborlu::detail

@@ -1,0 +1,174 @@
+#include "analysis/supernodes.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "analysis/forest.h"
+
+namespace arborlu::detail {
+namespace {
+
+constexpr Index pivots_in_one_step = 32;  // A wider front takes several steps, each as long as a level.
+
+// A level goes only if all of its fronts do, so they share its cost.
+class LevelShares {
+ public:
+  explicit LevelShares(std::span<const Index> parent) : height_(parent.size(), 0) {
+    for (Index j = 0; j < length(parent); ++j) {
+      if (height_[j] == length(width_)) width_.push_back(0);
+      ++width_[height_[j]];
+      if (parent[j] != none) height_[parent[j]] = std::max(height_[parent[j]], height_[j] + 1);
+    }
+  }
+
+  double of(Index child, Index parent) const {
+    return height_[child] + 1 == height_[parent] ? 1.0 / width_[height_[child]] : 0;
+  }
+
+ private:
+  Array<Index> height_;
+  std::vector<Index> width_;
+};
+
+// For each column that is the last of a front, the front's pivots; 0 for every other.
+//
+// A child joins its parent if all the zeros that it would then hold cost less than passing its update.
+// Counting the zeros of earlier merges too is what cuts a long chain into pieces of the best length.
+Array<Index> amalgamate(const EliminationTree& tree, const CostModel& costs) {
+  const Array<Index> size = subtree_sizes(tree.parent);
+  const LevelShares shares(tree.parent);
+  Array<Index> pivots(size.size());
+  Array<float> waste(size.size());  // The seconds spent on a front's zeros.
+  const auto try_merge = [&](Index child, Index j) {
+    const double width = pivots[child], rows = tree.below[child];
+    const double new_rows = pivots[j] + tree.below[j] - rows;
+    const double wasted =
+        waste[child] +
+        2 * width * new_rows * (costs.factor_entry + costs.flop * (2 * rows + new_rows + width));
+    double saved = costs.front + costs.update_entry * rows * rows;
+    if (pivots[child] + pivots[j] <= pivots_in_one_step) saved += costs.level * shares.of(child, j);
+    if (new_rows > 0 && wasted >= saved) return;
+    pivots[j] += std::exchange(pivots[child], 0);
+    waste[j] += static_cast<float>(wasted);
+  };
+  bottom_up(subtree_domains(size), [&] {
+    return [&, children = std::vector<Index>()](Index j) mutable {
+      pivots[j] = 1;
+      waste[j] = 0;
+      children.clear();
+      for_each_child(size, j, [&](Index child) { children.push_back(child); });
+      // Each merge widens the front, so the children that fit best go first.
+      std::sort(children.begin(), children.end(),
+                [&](Index a, Index b) { return std::pair(tree.below[a], a) > std::pair(tree.below[b], b); });
+      for (const Index child : children) try_merge(child, j);
+    };
+  });
+  return pivots;
+}
+
+// Fronts follow the order of their last columns, which is a postorder. Brings columns.position up to date.
+Tree lay_out_fronts(EliminationTree& columns, Array<Index> pivots) {
+  const Index n = length(pivots);
+  const Index fronts = n - static_cast<Index>(std::count(pivots.begin(), pivots.end(), 0));
+  Tree tree;
+  tree.parent.resize(fronts);
+  tree.first.resize(fronts + 1);
+  tree.start.resize(fronts + 1);
+  for (Index j = 0, f = 0; j < n; ++j) {
+    if (pivots[j] == 0) continue;
+    tree.first[f + 1] = tree.first[f] + pivots[j];
+    tree.start[f + 1] = tree.start[f] + columns.below[j];
+    ++f;
+  }
+  Array<Index> unfilled(tree.first.begin() + 1, tree.first.end());
+  Array<Index>& front_of = columns.below;
+  Array<Index>& place = pivots;
+  for (Index j = n - 1, f = fronts; j >= 0; --j) {
+    const Index above = columns.parent[j] == none ? none : front_of[columns.parent[j]];
+    if (pivots[j] != 0) tree.parent[--f] = above;
+    front_of[j] = pivots[j] != 0 ? f : above;
+    place[j] = --unfilled[front_of[j]];
+  }
+  tree.row_order.resize(columns.order.size());
+  parallel_for(length(columns.order), light_grain, [&](Index j) {
+    const Index position = j < n ? place[j] : j;
+    tree.row_order[position] = columns.order[j];
+    columns.position[columns.order[j]] = position;
+  });
+  return tree;
+}
+
+// A front's rows are those of its children and of its columns of A, past its own pivots.
+class RowMerger {
+ public:
+  RowMerger(const Pattern& graph, std::span<const Index> position, std::span<const Index> size, Tree& tree)
+      : graph_(graph), position_(position), size_(size), tree_(tree), seen_(position.size() / 64 + 1) {}
+
+  void operator()(Index f) {
+    const auto longest = longest_child_rows(f);
+    const std::size_t missing = tree_.updates(f) - longest.size();
+    Index* const rows = tree_.row_list.data() + tree_.start[f];
+    if (missing == 0) {
+      std::copy(longest.begin(), longest.end(), rows);
+      return;
+    }
+    for (const Index i : longest) seen_[i / 64] |= bit(i);
+    collect(f, missing);
+    std::sort(found_.begin(), found_.end());
+    std::merge(longest.begin(), longest.end(), found_.begin(), found_.end(), rows);
+    for (const Index i : tree_.rows(f)) seen_[i / 64] = 0;
+  }
+
+ private:
+  static std::uint64_t bit(Index i) { return std::uint64_t{1} << (i & 63); }
+
+  std::span<const Index> passed_on(Index child, Index f) const {
+    const auto rows = tree_.rows(child);
+    return {std::lower_bound(rows.begin(), rows.end(), tree_.first[f + 1]), rows.end()};
+  }
+
+  std::span<const Index> longest_child_rows(Index f) const {
+    std::span<const Index> longest;
+    for_each_child(size_, f, [&](Index child) {
+      if (tree_.updates(child) <= length(longest)) return;
+      const auto rows = passed_on(child, f);
+      if (rows.size() > longest.size()) longest = rows;
+    });
+    return longest;
+  }
+
+  void collect(Index f, std::size_t missing) {
+    const Index end = tree_.first[f + 1];
+    found_.clear();
+    const auto add = [&](Index i) {
+      if (i < end || (seen_[i / 64] & bit(i)) != 0) return;
+      seen_[i / 64] |= bit(i);
+      found_.push_back(i);
+    };
+    for_each_child(size_, f, [&](Index child) {
+      if (found_.size() == missing) return;
+      for (const Index i : tree_.rows(child)) add(i);
+    });
+    for (Index j = tree_.first[f]; j < end && found_.size() < missing; ++j)
+      for (const Index u : graph_.row(tree_.row_order[j])) add(position_[u]);
+  }
+
+  const Pattern& graph_;
+  std::span<const Index> position_, size_;
+  Tree& tree_;
+  std::vector<std::uint64_t> seen_;  // A bit for each position; all clear between fronts.
+  std::vector<Index> found_;
+};
+
+}  // namespace
+
+Tree form_fronts(const Pattern& graph, EliminationTree columns, const CostModel& costs) {
+  Tree tree = lay_out_fronts(columns, amalgamate(columns, costs));
+  tree.row_list.resize(tree.start.back());
+  const Array<Index> size = subtree_sizes(tree.parent);
+  bottom_up(subtree_domains(size), [&] { return RowMerger(graph, columns.position, size, tree); });
+  return tree;
+}
+
+}  // namespace arborlu::detail

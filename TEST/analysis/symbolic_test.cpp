@@ -1,0 +1,146 @@
+#include "analysis/symbolic.h"
+
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <set>
+
+#include "analysis/elimination_tree.h"
+#include "analysis/fan_in.h"
+#include "analysis/graphs.h"
+#include "analysis/library_orderings.h"
+#include "base/parallel.h"
+
+namespace arborlu::detail {
+namespace {
+
+using namespace graphs;
+
+Tree tree_of(const Pattern& graph, arborlu_ordering method, Index kept = 0, CostModel costs = gpu_costs()) {
+  Array<Index> user = natural_order(graph.order());
+  std::shuffle(user.begin(), user.end(), std::mt19937(1));
+  return order_and_factor(graph, {method, user, kept, costs}).tree;
+}
+
+// Each front's rows are exactly those that its columns of A and its children bring, and its parent has room.
+void expect_valid(const Pattern& graph, const Tree& tree, Index kept) {
+  const Index n = graph.order();
+  ASSERT_EQ(tree.positions(), n);
+  ASSERT_EQ(tree.eliminated(), n - kept);
+  ASSERT_EQ(tree.row_order, tree.column_order);
+  const Array<Index> position = invert(tree.row_order, n);
+  ASSERT_EQ(std::count(position.begin(), position.end(), none), 0);
+  for (Index j = n - kept; j < n; ++j) ASSERT_EQ(tree.row_order[j], j);
+  std::vector<Index> waiting;  // In postorder, a front's children are on top of this stack.
+  for (Index f = 0; f < tree.fronts(); ++f) {
+    std::set<Index> rows;
+    for (; !waiting.empty() && tree.parent[waiting.back()] == f; waiting.pop_back()) {
+      const auto passed = tree.rows(waiting.back());
+      ASSERT_FALSE(passed.empty());
+      ASSERT_GE(passed.front(), tree.first[f]);
+      rows.insert(passed.begin(), passed.end());
+    }
+    for (Index j = tree.first[f]; j < tree.first[f + 1]; ++j)
+      for (const Index u : graph.row(tree.row_order[j])) rows.insert(position[u]);
+    ASSERT_TRUE(std::equal(rows.lower_bound(tree.first[f + 1]), rows.end(), tree.rows(f).begin(),
+                           tree.rows(f).end()));
+    if (tree.parent[f] != none) waiting.push_back(f);
+    ASSERT_TRUE(tree.parent[f] != none || tree.updates(f) == 0 || tree.rows(f).front() >= n - kept);
+  }
+  EXPECT_TRUE(waiting.empty());
+}
+
+Index largest_fan_in(const Tree& tree) {
+  std::vector<Index> children(tree.fronts());
+  for (const Index parent : tree.parent)
+    if (parent != none) ++children[parent];
+  return *std::max_element(children.begin(), children.end());
+}
+
+class EveryOrdering : public testing::TestWithParam<arborlu_ordering> {};
+INSTANTIATE_TEST_SUITE_P(Symbolic, EveryOrdering,
+                         testing::Values(ARBORLU_ORDERING_AUTO, ARBORLU_ORDERING_DISSECTION,
+                                         ARBORLU_ORDERING_METIS, ARBORLU_ORDERING_AMD,
+                                         ARBORLU_ORDERING_NATURAL, ARBORLU_ORDERING_USER));
+
+TEST_P(EveryOrdering, GivesAValidTree) {
+  for (const Pattern& graph : {Pattern(), grid(1), grid(2), from_edges(300, {}), grid(500), grid(30, 30),
+                               grid(9, 9, 9), arrow(900, 3), arrow(150, 150), with_copies(grid(15, 15), 3),
+                               random_graph(900, 500, 1), random_graph(700, 2000, 2)}) {
+    for (const Index kept : {0, graph.order() / 10, graph.order()}) {
+      SCOPED_TRACE(testing::Message() << graph.order() << " vertices, " << kept << " kept");
+      expect_valid(graph, tree_of(graph, GetParam(), kept), kept);
+    }
+  }
+}
+
+TEST_P(EveryOrdering, IsTheSameForAnyThreadCount) {
+  const Pattern graph = grid(GetParam() == ARBORLU_ORDERING_USER ? 20 : 200, 150);
+  const auto with_threads = [&](int threads) {
+    const ThreadScope scope(threads);
+    return tree_of(graph, GetParam());
+  };
+  const Tree one = with_threads(1), three = with_threads(3);
+  expect_valid(graph, three, 0);
+  EXPECT_EQ(one.row_order, three.row_order);
+  EXPECT_EQ(one.parent, three.parent);
+  EXPECT_EQ(one.row_list, three.row_list);
+}
+
+TEST(Symbolic, ColumnCountsAreThoseOfElimination) {
+  for (const Index kept : {0, 20}) {
+    const Pattern graph = random_graph(200, 260, 3);
+    const EliminationTree tree = elimination_tree(graph, natural_order(200 - kept));
+    std::vector<std::set<Index>> column(200);
+    for (Index j = 0; j < 200 - kept; ++j) {
+      for (const Index u : graph.row(tree.order[j])) column[j].insert(tree.position[u]);
+      column[j].erase(column[j].begin(), column[j].upper_bound(j));
+      ASSERT_EQ(tree.below[j], length(column[j]));
+      const bool root = column[j].empty() || *column[j].begin() >= 200 - kept;
+      ASSERT_EQ(tree.parent[j], root ? none : *column[j].begin());
+      if (!root) column[tree.parent[j]].insert(column[j].begin(), column[j].end());
+    }
+  }
+}
+
+TEST(Symbolic, ALongChainBecomesFrontsOfModerateWidth) {
+  for (const CostModel& costs : {gpu_costs(), cpu_costs(1), cpu_costs(16)}) {
+    const Tree tree = tree_of(grid(200000), ARBORLU_ORDERING_NATURAL, 0, costs);
+    for (Index f = 0; f + 1 < tree.fronts(); ++f) {
+      ASSERT_GE(tree.pivots(f), 16);
+      ASSERT_LE(tree.pivots(f), 32);
+    }
+  }
+}
+
+TEST(Symbolic, AnArrowGetsBoundedFanIn) {
+  const Pattern graph = arrow(100000, 2);
+  const Tree tree = tree_of(graph, ARBORLU_ORDERING_AUTO);
+  expect_valid(graph, tree, 0);
+  EXPECT_LE(largest_fan_in(tree), most_children);
+}
+
+TEST(Symbolic, MergingAddsFewZerosToAMesh) {
+  const Pattern graph = grid(20, 20, 20);
+  const double exact = cost_of(tree_of(graph, ARBORLU_ORDERING_AUTO, 0, {1, 1, 0, 0, 0})).entries;
+  EXPECT_LE(cost_of(tree_of(graph, ARBORLU_ORDERING_AUTO)).entries, 1.3 * exact);
+}
+
+TEST(Symbolic, MetisLeavesTheRandomStreamAndSignalsAlone) {
+  struct sigaction mine = {}, before = {}, after = {};
+  mine.sa_handler = SIG_IGN;
+  mine.sa_flags = SA_RESTART;
+  sigaction(SIGTERM, &mine, &before);
+  srandom(7);
+  const long expected = random();
+  srandom(7);
+  metis_order(grid(30, 30), 900);
+  EXPECT_EQ(random(), expected);
+  sigaction(SIGTERM, &before, &after);
+  EXPECT_EQ(after.sa_handler, SIG_IGN);
+  EXPECT_EQ(after.sa_flags & (SA_RESTART | SA_RESETHAND), SA_RESTART);
+}
+
+}  // namespace
+}  // namespace arborlu::detail
