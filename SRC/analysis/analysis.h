@@ -26,8 +26,9 @@ struct Weighing {
   Scaling scaling;
   ScalingMethod method;      // The one that was taken.
   bool weak_diagonal;        // Pivots on the diagonal are likely to fail.
-  Array<Index> transversal;  // For each row, the place of a nonzero entry, no two in one column. Of largest
-                             // product if the method is matching. Empty if A is structurally singular.
+  Array<Index> transversal;  // For each row, the place of a nonzero entry, no two in one column. If the
+                             // method is matching, of largest product once entries are rounded to powers of
+                             // two. Empty if A is structurally singular.
   Index unmatched_row = none, unmatched_column = none;  // Set if A is structurally singular.
 };
 

@@ -1,6 +1,7 @@
 // The pattern of a square sparse matrix, or the adjacency of a graph.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "base/array.h"
@@ -15,6 +16,13 @@ struct Pattern {
   Index order() const { return length(start) - 1; }
   Count entries() const { return start.back(); }
   std::span<const Index> row(Index i) const { return {index.data() + start[i], index.data() + start[i + 1]}; }
+
+  // The place of the entry (i, j), or none.
+  Count find(Index i, Index j) const {
+    const Index* end = index.data() + start[i + 1];
+    const Index* place = std::lower_bound(index.data() + start[i], end, j);
+    return place != end && *place == j ? place - index.data() : none;
+  }
 };
 
 struct Transpose {

@@ -1,0 +1,146 @@
+// The choice between delaying pivots and matching rows. A row permutation that breaks a symmetric pattern can
+// triple the fill, while delays on such a pattern cost little, so only other patterns are matched unasked.
+#include "analysis/analysis.h"
+
+#include <future>
+
+#include "analysis/pairs.h"
+#include "analysis/singletons.h"
+#include "base/stopwatch.h"
+#include "sparse/grouping.h"
+#include "sparse/symmetrise.h"
+
+namespace arborlu::detail {
+namespace {
+
+constexpr double nearly_symmetric = 0.7;   // The share of off-diagonal entries that have a mirror image.
+constexpr Count overlap_entries = 100000;  // Smaller matrices are weighed before a thread has started.
+
+bool order_is_free(const OrderingRequest& request) {
+  return request.kept == 0 && request.method != ARBORLU_ORDERING_USER &&
+         request.method != ARBORLU_ORDERING_NATURAL;
+}
+
+void take(OrderedTree ordered, Analysis& result) {
+  result.tree = std::move(ordered.tree);
+  result.ordering = ordered.method;
+}
+
+void weigh_into(const Pattern& a, Magnitudes magnitudes, bool symmetric, ScalingMethod method,
+                Analysis& result) {
+  const Stopwatch watch;
+  result.weighing = weigh(a, magnitudes, symmetric, method);
+  result.scaling_seconds = watch.seconds();
+}
+
+// The ordering does not need the weighing, whose matching is serial, so the two run side by side.
+void order_in_place(const Pattern& a, Magnitudes magnitudes, const Pattern& graph,
+                    const AnalysisRequest& request, Analysis& result) {
+  const bool overlap = omp_get_max_threads() > 1 && a.entries() > overlap_entries;
+  auto weighed = std::async(overlap ? std::launch::async : std::launch::deferred, [&] {
+    const ThreadScope scope(overlap ? 1 : 0);
+    weigh_into(a, magnitudes, request.symmetric, ScalingMethod::automatic, result);
+  });
+  const Stopwatch watch;
+  take(order_and_factor(graph, request.ordering), result);
+  result.ordering_seconds = watch.seconds();
+  weighed.get();
+}
+
+// What is left of A after the singletons, with each row moved to its transversal entry's column.
+struct Core {
+  Array<Index> rows, columns;
+  Pattern pattern;
+};
+
+Core core_of(const Pattern& a, std::span<const Index> transversal, const Singletons& singletons) {
+  Array<Index> row_of(a.order());
+  parallel_for(a.order(), light_grain, [&](Index i) { row_of[a.index[transversal[i]]] = i; });
+  for (const Index j : singletons.leading.columns) row_of[j] = none;
+  for (const Index j : singletons.trailing.columns) row_of[j] = none;
+  Core core;
+  for (Index j = 0; j < a.order(); ++j)
+    if (row_of[j] != none) {
+      core.rows.push_back(row_of[j]);
+      core.columns.push_back(j);
+    }
+  const Array<Index> vertex_of = invert(core.columns, a.order());
+  core.pattern = pattern_from_rows(length(core.rows), [&](Index v, auto emit) {
+    for (const Index j : a.row(core.rows[v]))
+      if (vertex_of[j] != none) emit(vertex_of[j]);
+  });
+  return core;
+}
+
+void order_matched_rows(const Pattern& a, std::span<const Index> transversal, bool peel,
+                        const OrderingRequest& request, Analysis& result) {
+  if (peel) result.singletons = peel_singletons(a, transversal);
+  const Core core = core_of(a, transversal, result.singletons);
+  take(order_and_factor(symmetrise(core.pattern, false), request), result);
+  Tree& tree = result.tree;
+  parallel_for(tree.positions(), light_grain, [&](Index p) {
+    tree.row_order[p] = core.rows[tree.row_order[p]];
+    tree.column_order[p] = core.columns[tree.column_order[p]];
+  });
+}
+
+bool leaves_diagonal(const Pattern& a, std::span<const Index> transversal) {
+  return first_where(length(transversal), light_grain,
+                     [&](Index i) { return a.index[transversal[i]] != i; }) != none;
+}
+
+void order_general(const Pattern& a, Magnitudes magnitudes, const Pattern& graph,
+                   const AnalysisRequest& request, bool peel, Analysis& result) {
+  const bool forced = request.matching == ARBORLU_ALWAYS;
+  weigh_into(a, magnitudes, false, forced ? ScalingMethod::matching : ScalingMethod::automatic, result);
+  // A few zeros on a strong diagonal move some rows anyway, and those should move to large entries.
+  if (result.weighing.method != ScalingMethod::matching && leaves_diagonal(a, result.weighing.transversal))
+    weigh_into(a, magnitudes, false, ScalingMethod::matching, result);
+
+  const Stopwatch watch;
+  // Zeros that make A structurally singular may be filled later, so then the pattern alone is matched.
+  const Array<Index> transversal = result.weighing.unmatched_row == none
+                                       ? result.weighing.transversal
+                                       : weigh(a, {}, false, ScalingMethod::equilibration).transversal;
+  result.matched = leaves_diagonal(a, transversal);
+  const bool permitted = !result.matched || request.matching != ARBORLU_NEVER;
+  result.matched = result.matched && permitted;
+  if (transversal.empty() || !permitted)
+    take(order_and_factor(graph, request.ordering), result);
+  else
+    order_matched_rows(a, transversal, peel, request.ordering, result);
+  result.ordering_seconds = watch.seconds();
+}
+
+void order_symmetric(const Pattern& a, Magnitudes magnitudes, const Pattern& graph,
+                     const OrderingRequest& request, Analysis& result) {
+  weigh_into(a, magnitudes, true, ScalingMethod::matching, result);
+  const Stopwatch watch;
+  result.matched = leaves_diagonal(a, result.weighing.transversal);
+  take(result.matched ? order_in_pairs(a, magnitudes, result.weighing, request)
+                      : order_and_factor(graph, request),
+       result);
+  result.ordering_seconds = watch.seconds();
+}
+
+}  // namespace
+
+Analysis analyse(const Pattern& a, Magnitudes magnitudes, const AnalysisRequest& request) {
+  const Stopwatch watch;
+  const Pattern graph = symmetrise(a, request.symmetric);
+  const bool lopsided = !request.symmetric && pattern_symmetry(a, graph) < nearly_symmetric;
+  const double graph_seconds = watch.seconds();
+
+  const bool forced = request.matching == ARBORLU_ALWAYS, free = order_is_free(request.ordering);
+  Analysis result{};
+  if (request.symmetric && forced && free)
+    order_symmetric(a, magnitudes, graph, request.ordering, result);
+  else if (!request.symmetric && (forced || lopsided) && request.ordering.kept == 0)
+    order_general(a, magnitudes, graph, request, lopsided && free, result);
+  else
+    order_in_place(a, magnitudes, graph, request, result);
+  result.ordering_seconds += graph_seconds;
+  return result;
+}
+
+}  // namespace arborlu::detail

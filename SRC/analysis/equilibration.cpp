@@ -1,0 +1,84 @@
+#include "analysis/equilibration.h"
+
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+#include "sparse/grouping.h"
+
+namespace arborlu::detail {
+namespace {
+
+constexpr int unset = std::numeric_limits<int>::min();
+constexpr int most_sweeps = 16;  // A sweep halves the distance to balance, which starts below 2^12.
+
+std::int16_t nearest_exponent(double magnitude) {
+  constexpr int fraction_bits = 52, bias = 1023;
+  // Carries into the exponent where the significand is above the square root of 2.
+  constexpr std::uint64_t carry =
+      std::bit_cast<std::uint64_t>(2.0) - std::bit_cast<std::uint64_t>(std::numbers::sqrt2);
+  if (magnitude == 0) return zero_entry;
+  const std::uint64_t biased = (std::bit_cast<std::uint64_t>(std::fabs(magnitude)) + carry) >> fraction_bits;
+  return static_cast<std::int16_t>(static_cast<int>(biased) - bias);
+}
+
+// The largest exponent of row i after shifting the columns, or unset if the row is zero.
+int row_maximum(const Pattern& a, const Exponents& exponents, const Array<int>& columns, Index i) {
+  int largest = unset;
+  for (Count e = a.start[i]; e < a.start[i + 1]; ++e)
+    if (exponents[e] != zero_entry) largest = std::max(largest, exponents[e] + columns[a.index[e]]);
+  return largest;
+}
+
+void raise(int& shared, int value) {
+  const std::atomic_ref place(shared);
+  int known = place.load(std::memory_order_relaxed);
+  while (known < value && !place.compare_exchange_weak(known, value, std::memory_order_relaxed)) {
+  }
+}
+
+// Rows first, so that the result does not depend on how the equations were scaled.
+Shifts rows_then_columns(const Pattern& a, const Exponents& exponents) {
+  const Index n = a.order();
+  Shifts shifts{Array<int>(n), Array<int>(n, unset)};
+  parallel_for(n, row_grain, [&](Index i) {
+    int largest = zero_entry;
+    for (Count e = a.start[i]; e < a.start[i + 1]; ++e) largest = std::max<int>(largest, exponents[e]);
+    shifts.rows[i] = largest == zero_entry ? 0 : -largest;
+    for (Count e = a.start[i]; e < a.start[i + 1]; ++e)
+      if (exponents[e] != zero_entry) raise(shifts.columns[a.index[e]], exponents[e] - largest);
+  });
+  parallel_for(n, light_grain,
+               [&](Index j) { shifts.columns[j] = shifts.columns[j] == unset ? 0 : -shifts.columns[j]; });
+  return shifts;
+}
+
+// Ruiz's iteration: each row and its column are divided by the square root of their largest entry.
+Shifts both_alike(const Pattern& a, const Exponents& exponents) {
+  Array<int> shift(a.order(), 0), next(a.order());
+  for (int sweep = 0; sweep < most_sweeps; ++sweep) {
+    const Count moved = sum_over(a.order(), [&](Index i) {
+      const int largest = row_maximum(a, exponents, shift, i);
+      next[i] = largest == unset ? 0 : shift[i] + (-(largest + shift[i]) >> 1);
+      return next[i] != shift[i];
+    });
+    shift.swap(next);
+    if (moved == 0) break;
+  }
+  return {shift, shift};
+}
+
+}  // namespace
+
+Exponents exponents_of(const Pattern& a, Magnitudes magnitudes) {
+  if (magnitudes.empty()) return Exponents(a.entries(), 0);
+  Exponents exponents(a.entries());
+  parallel_for(a.entries(), light_grain, [&](Count e) { exponents[e] = nearest_exponent(magnitudes[e]); });
+  return exponents;
+}
+
+Shifts equilibrate(const Pattern& a, const Exponents& exponents, bool symmetric) {
+  return symmetric ? both_alike(a, exponents) : rows_then_columns(a, exponents);
+}
+
+}  // namespace arborlu::detail

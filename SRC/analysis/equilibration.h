@@ -1,0 +1,25 @@
+// Scaling in binary exponents, where nothing overflows and every sum is exact.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "analysis/analysis.h"
+
+namespace arborlu::detail {
+
+// For each entry, the exponent of the nearest power of two.
+using Exponents = Array<std::int16_t>;
+constexpr std::int16_t zero_entry = std::numeric_limits<std::int16_t>::min();
+
+Exponents exponents_of(const Pattern& a, Magnitudes magnitudes);
+
+// Entry (i, j) with the exponent e is scaled to the exponent e + rows[i] + columns[j].
+struct Shifts {
+  Array<int> rows, columns;
+};
+
+// No scaled exponent is above 0. The largest of each row and column is 0, or at least -1 if symmetric.
+Shifts equilibrate(const Pattern& a, const Exponents& exponents, bool symmetric);
+
+}  // namespace arborlu::detail

@@ -1,0 +1,23 @@
+// Perfect matching of rows to columns at the least total cost.
+#pragma once
+
+#include <limits>
+
+#include "sparse/pattern.h"
+
+namespace arborlu::detail {
+
+constexpr int no_edge = std::numeric_limits<int>::max();
+
+struct Matching {
+  Array<Index> entries;  // The place of each row's entry.
+  // cost - row_duals[i] - column_duals[j] is never negative, and is 0 on the matching.
+  Array<Count> row_duals, column_duals;
+  Index unmatched_row = none, unmatched_column = none;  // Set, with all else empty, if there is no matching.
+};
+
+// Each entry's cost is no_edge or at least 0. The more rows and columns have an entry of cost 0, the quicker.
+// The diagonal is tried first among entries of equal cost.
+Matching match(const Pattern& a, const Array<int>& costs);
+
+}  // namespace arborlu::detail

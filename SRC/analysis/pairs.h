@@ -1,0 +1,14 @@
+// Ordering of a symmetric indefinite matrix so that its likely 2 x 2 pivots stay together.
+#pragma once
+
+#include "analysis/analysis.h"
+
+namespace arborlu::detail {
+
+// Cuts the cycles of the weighing's transversal into pairs, and orders each pair as one vertex, so that its
+// two halves are adjacent pivots of one front (Duff and Pralet). The request has no user order and keeps
+// nothing.
+OrderedTree order_in_pairs(const Pattern& a, Magnitudes magnitudes, const Weighing& weighing,
+                           const OrderingRequest& request);
+
+}  // namespace arborlu::detail

@@ -1,0 +1,196 @@
+#include "sparse/canonical.h"
+
+#include <bit>
+#include <cstdint>
+#include <functional>
+
+#include "base/error.h"
+#include "sparse/grouping.h"
+
+namespace arborlu::detail {
+namespace {
+
+// A C caller can store any integer in an enumeration, so the field is read as one.
+template <class Field>
+void check_field(const Field& field, int last, const char* name) {
+  const int value = std::bit_cast<int>(field);
+  if (value < 0 || value > last)
+    fail(ARBORLU_INVALID_INPUT, "the matrix's {} is {}, not one of 0 to {}", name, value, last);
+}
+
+void check_fields(const arborlu_matrix& a) {
+  check_field(a.format, ARBORLU_TRIPLETS, "format");
+  check_field(a.index_type, ARBORLU_INT64, "index_type");
+  check_field(a.base, 1, "base");
+  check_field(a.symmetry, ARBORLU_POSITIVE_DEFINITE, "symmetry");
+  check_field(a.memory, ARBORLU_DEVICE_MEMORY, "memory");
+  narrow(a.n, "the order n");
+  narrow(a.entries, "the number of entries");
+  if (a.n == 0 && a.entries > 0)
+    fail(ARBORLU_INVALID_INPUT, "a matrix of order 0 cannot have {} entries", a.entries);
+  if (a.rows == nullptr && (a.format == ARBORLU_CSR ? a.n : a.entries) > 0)
+    fail(ARBORLU_INVALID_INPUT, "the matrix's rows array is null");
+  if (a.columns == nullptr && (a.format == ARBORLU_CSC ? a.n : a.entries) > 0)
+    fail(ARBORLU_INVALID_INPUT, "the matrix's columns array is null");
+}
+
+// One of the caller's index arrays, as the caller wrote it.
+class GivenIndices {
+ public:
+  GivenIndices(const arborlu_matrix& a, const void* data)
+      : data_(data), wide_(a.index_type == ARBORLU_INT64) {}
+  Count operator[](Count k) const {
+    return wide_ ? static_cast<const std::int64_t*>(data_)[k] : static_cast<const std::int32_t*>(data_)[k];
+  }
+
+ private:
+  const void* data_;
+  bool wide_;
+};
+
+Array<Count> read_starts(const arborlu_matrix& a, const void* data, const char* line) {
+  const GivenIndices given(a, data);
+  const auto n = static_cast<Index>(a.n);
+  if (given[0] != a.base)
+    fail(ARBORLU_INVALID_INPUT, "the first {} starts at {}, not at the base {}", line, given[0], a.base);
+  const Index bad = first_where(n, light_grain, [&](Index i) { return given[i + 1] < given[i]; });
+  if (bad != none)
+    fail(ARBORLU_INVALID_INPUT, "{} {} starts at {}, but the next start is {}", line, bad + a.base,
+         given[bad], given[bad + 1]);
+  if (given[n] - a.base != a.entries)
+    fail(ARBORLU_INVALID_INPUT, "the {} starts hold {} entries, but the number of entries is {}", line,
+         given[n] - a.base, a.entries);
+  Array<Count> start(n + 1);
+  parallel_for(n + 1, light_grain, [&](Index i) { start[i] = given[i] - a.base; });
+  return start;
+}
+
+Array<Index> read_indices(const arborlu_matrix& a, const void* data, const char* line) {
+  const GivenIndices given(a, data);
+  Array<Index> index(a.entries);
+  const Count low = a.base, high = a.n - 1 + a.base;
+  const Index bad = first_where(length(index), light_grain, [&index, given, low, high](Index k) {
+    const Count value = given[k];
+    if (value < low || value > high) return true;
+    index[k] = static_cast<Index>(value - low);
+    return false;
+  });
+  if (bad != none)
+    fail(ARBORLU_INVALID_INPUT, "entry {} has the {} index {}, outside {} to {}", bad + a.base, line,
+         given[bad], low, high);
+  return index;
+}
+
+// The row of each entry of compressed rows.
+Array<Index> expand(const Array<Count>& start) {
+  Array<Index> line(start.back());
+  parallel_for(length(start) - 1, row_grain,
+               [&](Index i) { std::fill(line.begin() + start[i], line.begin() + start[i + 1], i); });
+  return line;
+}
+
+bool rows_ascend(const Pattern& a) {
+  return none == first_where(a.order(), row_grain, [&](Index i) {
+           const auto row = a.row(i);
+           return std::adjacent_find(row.begin(), row.end(), std::greater_equal<>()) != row.end();
+         });
+}
+
+struct Triplets {
+  Array<Index> rows, columns;
+
+  bool is_one_triangle() const {
+    return first_where(length(rows), light_grain, [&](Index k) { return rows[k] < columns[k]; }) == none ||
+           first_where(length(rows), light_grain, [&](Index k) { return rows[k] > columns[k]; }) == none;
+  }
+};
+
+// An entry packed so that a row sorts by column and then by the caller's order.
+using Key = std::uint64_t;
+Key key_of(Index column, Index k, bool mirror) {
+  return static_cast<Key>(column) << 32 | static_cast<Key>(k) << 1 | static_cast<Key>(mirror);
+}
+Index column_of(Key key) { return static_cast<Index>(key >> 32); }
+Index source_of(Key key) {
+  const auto k = static_cast<Index>(static_cast<std::uint32_t>(key) >> 1);
+  return (key & 1) != 0 ? ~k : k;
+}
+
+// Calls visit(place) for the first of each run of duplicates in row i.
+template <class Visit>
+void for_each_distinct(const Groups<Key>& rows, Index i, Visit&& visit) {
+  for (Count p = rows.start[i]; p < rows.start[i + 1]; ++p)
+    if (p == rows.start[i] || column_of(rows.keys[p]) != column_of(rows.keys[p - 1])) visit(p);
+}
+
+Canonical sort_and_merge(Index n, Triplets given, bool mirror) {
+  Canonical result;
+  result.map.given = length(given.rows);
+  const auto rows = group_keys<Key>(n, result.map.given, [&](Index k, auto emit) {
+    const Index i = given.rows[k], j = given.columns[k];
+    emit(i, key_of(j, k, false));
+    if (mirror && i != j) emit(j, key_of(i, k, true));
+  });
+  given = {};
+  const Index total = narrow(rows.start.back(), "the number of entries in both triangles");
+  result.pattern = pattern_from_rows(n, [&](Index i, auto emit) {
+    for_each_distinct(rows, i, [&](Count p) { emit(column_of(rows.keys[p])); });
+  });
+
+  const bool duplicates = result.pattern.entries() < total;
+  if (duplicates) {
+    result.map.start.resize(result.pattern.entries() + 1);
+    result.map.start.back() = total;
+    parallel_for(n, row_grain, [&](Index i) {
+      Count e = result.pattern.start[i];
+      for_each_distinct(rows, i, [&](Count p) { result.map.start[e++] = static_cast<Index>(p); });
+    });
+  }
+  const auto moved = [&](Index p) { return source_of(rows.keys[p]) != p; };
+  if (duplicates || first_where(total, light_grain, moved) != none) {
+    result.map.source.resize(total);
+    parallel_for(total, light_grain, [&](Index p) { result.map.source[p] = source_of(rows.keys[p]); });
+  }
+  return result;
+}
+
+void check_pairs(const Pattern& a, int base) {
+  const auto unpaired = [&](Index i) {
+    for (const Index j : a.row(i))
+      if (a.find(j, i) == none) return j;
+    return none;
+  };
+  const Index i = first_where(a.order(), row_grain, [&](Index row) { return unpaired(row) != none; });
+  if (i != none)
+    fail(ARBORLU_INVALID_INPUT,
+         "the symmetric matrix has entries in both triangles, but entry ({0}, {1}) has no partner ({1}, {0})",
+         i + base, unpaired(i) + base);
+}
+
+}  // namespace
+
+Canonical canonicalise(const arborlu_matrix& a) {
+  check_fields(a);
+  if (a.n == 0) return {};
+  const bool symmetric = a.symmetry != ARBORLU_GENERAL;
+
+  Triplets given;
+  if (a.format == ARBORLU_CSR) {
+    Pattern rows;
+    rows.start = read_starts(a, a.rows, "row");
+    rows.index = read_indices(a, a.columns, "column");
+    if (!symmetric && rows_ascend(rows)) return {std::move(rows), {static_cast<Index>(a.entries), {}, {}}};
+    given.rows = expand(rows.start);
+    given.columns = std::move(rows.index);
+  } else {
+    given.columns = a.format == ARBORLU_CSC ? expand(read_starts(a, a.columns, "column"))
+                                            : read_indices(a, a.columns, "column");
+    given.rows = read_indices(a, a.rows, "row");
+  }
+  const bool mirror = symmetric && given.is_one_triangle();
+  Canonical result = sort_and_merge(static_cast<Index>(a.n), std::move(given), mirror);
+  if (symmetric && !mirror) check_pairs(result.pattern, a.base);
+  return result;
+}
+
+}  // namespace arborlu::detail

@@ -1,0 +1,105 @@
+// Threaded building of compressed rows, with results that do not depend on the threads.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+#include <span>
+
+#include "base/parallel.h"
+#include "sparse/pattern.h"
+
+namespace arborlu::detail {
+
+constexpr Count row_grain = 4096;  // Rows have several entries each, so fewer of them pay for a thread.
+
+// The count + 1 offsets of lists whose lengths are size(0) .. size(count - 1).
+template <class Size>
+Array<Count> offsets_of(Index count, Size&& size) {
+  Array<Count> start(count + 1);
+  start[0] = 0;
+  parallel_for(count, row_grain, [&](Index i) { start[i + 1] = size(i); });
+  std::partial_sum(start.begin(), start.end(), start.begin());
+  return start;
+}
+
+// The pattern whose row i is what list(i, emit) passes to emit(column), ascending. Each row is listed twice.
+template <class List>
+Pattern pattern_from_rows(Index n, List&& list) {
+  Pattern result;
+  result.start = offsets_of(n, [&](Index i) {
+    Count size = 0;
+    list(i, [&](Index /*column*/) { ++size; });
+    return size;
+  });
+  result.index.resize(result.entries());
+  parallel_for(n, row_grain, [&](Index i) {
+    Count place = result.start[i];
+    list(i, [&](Index column) { result.index[place++] = column; });
+  });
+  return result;
+}
+
+template <class Key>
+struct Groups {
+  Array<Count> start;
+  Array<Key> keys;
+
+  std::span<const Key> group(Index g) const { return {keys.data() + start[g], keys.data() + start[g + 1]}; }
+};
+
+// Collects what list(item, emit) passes to emit(group, key) for each item, and sorts each group.
+// Each item is listed twice.
+template <class Key, class List>
+Groups<Key> group_keys(Index groups, Index items, List&& list) {
+  Groups<Key> result{Array<Count>(groups + 1, 0), {}};
+  const bool shared = items > light_grain && omp_get_max_threads() > 1;
+  const auto add = [&](Index g, Count step) {
+    if (shared) return std::atomic_ref(result.start[g]).fetch_add(step, std::memory_order_relaxed) + step;
+    return result.start[g] += step;
+  };
+  parallel_for(items, light_grain, [&](Index k) { list(k, [&](Index g, Key /*key*/) { add(g, 1); }); });
+  std::partial_sum(result.start.begin(), result.start.end(), result.start.begin());
+  result.keys.resize(result.start.back());
+  if (result.keys.empty()) return result;
+
+  // Each group fills from its end, which leaves its offset at its start. Late items first keeps sorted input
+  // so.
+  parallel_for(items, light_grain, [&](Index k) {
+    list(items - 1 - k, [&](Index g, Key key) { result.keys[add(g, -1)] = key; });
+  });
+  parallel_for(groups, row_grain, [&](Index g) {
+    const auto begin = result.keys.begin() + result.start[g], end = result.keys.begin() + result.start[g + 1];
+    if (!std::is_sorted(begin, end)) std::sort(begin, end);
+  });
+  return result;
+}
+
+// The least i of [0, count) for which holds(i), or none.
+template <class Predicate>
+Index first_where(Index count, Count grain, Predicate&& holds) {
+  std::atomic<Count> first{count};
+  parallel_ranges(count, grain, [&](Count begin, Count end) {
+    Count known = first.load(std::memory_order_relaxed);
+    if (begin > known) return;
+    Count i = begin;
+    while (i < end && !holds(static_cast<Index>(i))) ++i;
+    while (i < end && i < known && !first.compare_exchange_weak(known, i)) {
+    }
+  });
+  return first == count ? none : static_cast<Index>(first);
+}
+
+// The sum of the integers term(0) .. term(count - 1).
+template <class Term>
+Count sum_over(Index count, Term&& term) {
+  std::atomic<Count> total{0};
+  parallel_ranges(count, row_grain, [&](Count begin, Count end) {
+    Count part = 0;
+    for (Count i = begin; i < end; ++i) part += term(static_cast<Index>(i));
+    total += part;
+  });
+  return total;
+}
+
+}  // namespace arborlu::detail
