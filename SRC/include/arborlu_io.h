@@ -1,0 +1,71 @@
+/* ArborLU's matrix files and model problems. docs/formats.md is the manual for this header. */
+#ifndef ARBORLU_IO_H
+#define ARBORLU_IO_H
+
+#include <stdio.h>
+
+#include "arborlu.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Any of them may be gzipped. */
+typedef enum arborlu_file_format {
+  ARBORLU_FILE_AUTO = 0, /* by the file's header, or else its suffix */
+  ARBORLU_FILE_MATRIX_MARKET = 1,
+  ARBORLU_FILE_BOEING = 2,        /* Harwell-Boeing and Rutherford-Boeing */
+  ARBORLU_FILE_TRIPLETS = 3,      /* .dat */
+  ARBORLU_FILE_BARE_TRIPLETS = 4, /* .datnh */
+  ARBORLU_FILE_BINARY = 5         /* .bin */
+} arborlu_file_format;
+
+/* A null pointer to these means all zeros. */
+typedef struct arborlu_io_options {
+  arborlu_file_format format;
+  int threads; /* 0: the calling thread's OpenMP team size */
+  int general; /* nonzero: give both triangles of a symmetric matrix, as ARBORLU_GENERAL */
+} arborlu_io_options;
+
+/* Owns the arrays of one sparse matrix or of one block of dense columns. */
+typedef struct arborlu_storage arborlu_storage;
+
+ARBORLU_API void arborlu_free_storage(arborlu_storage* storage);
+
+/* The cause of the status of this thread's last call to this header; empty after a success. */
+ARBORLU_API const char* arborlu_io_message(void);
+
+/* Fills *a with triplets (32-bit, from 0, on the host, maybe with duplicates) that live until *storage is
+   freed. A symmetric or Hermitian file gives its lower triangle, a skew-symmetric one a general matrix.
+   After a failure *storage is null. */
+ARBORLU_API arborlu_status arborlu_read_matrix(const char* path, arborlu_scalar scalar,
+                                               const arborlu_io_options* options, arborlu_matrix* a,
+                                               arborlu_storage** storage);
+
+/* The same for the rest of an open stream, which stays open. `name` stands for the path. */
+ARBORLU_API arborlu_status arborlu_read_matrix_stream(FILE* stream, const char* name, arborlu_scalar scalar,
+                                                      const arborlu_io_options* options, arborlu_matrix* a,
+                                                      arborlu_storage** storage);
+
+/* The same for a model problem named FAMILY-SIZE, such as cd3d-40. */
+ARBORLU_API arborlu_status arborlu_generate_matrix(const char* name, arborlu_scalar scalar,
+                                                   const arborlu_io_options* options, arborlu_matrix* a,
+                                                   arborlu_storage** storage);
+
+/* Reads a Matrix Market file, dense or sparse, that must have `rows` rows. */
+ARBORLU_API arborlu_status arborlu_read_dense(const char* path, arborlu_scalar scalar, int64_t rows,
+                                              const arborlu_io_options* options, arborlu_dense* b,
+                                              arborlu_storage** storage);
+
+/* Writes host columns as a Matrix Market array that reads back to the same bits. Like arborlu_write_text, it
+   replaces an earlier file in one step or not at all, and compresses if the path ends in .gz. */
+ARBORLU_API arborlu_status arborlu_write_dense(const char* path, arborlu_scalar scalar, int64_t rows,
+                                               const arborlu_dense* x);
+
+ARBORLU_API arborlu_status arborlu_write_text(const char* path, const char* text);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
