@@ -60,7 +60,7 @@ ARBORLU_API arborlu_status arborlu_read_dense(const char* path, arborlu_scalar s
 /* Writes host columns as a Matrix Market array that reads back to the same bits. Like arborlu_write_text, it
    replaces an earlier file in one step or not at all, and compresses if the path ends in .gz. */
 ARBORLU_API arborlu_status arborlu_write_dense(const char* path, arborlu_scalar scalar, int64_t rows,
-                                               const arborlu_dense* x);
+                                               const arborlu_io_options* options, const arborlu_dense* x);
 
 ARBORLU_API arborlu_status arborlu_write_text(const char* path, const char* text);
 

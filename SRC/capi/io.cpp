@@ -1,0 +1,138 @@
+// The entry points of arborlu_io.h.
+#include "io/io.h"
+
+#include <memory>
+#include <new>
+
+#include "base/error.h"
+#include "base/parallel.h"
+
+struct arborlu_storage {
+  arborlu::detail::Stored stored;
+};
+
+namespace arborlu::detail {
+namespace {
+
+thread_local std::string io_message;
+
+arborlu_status failed(arborlu_status status, const char* cause) noexcept {
+  try {
+    io_message = cause;
+  } catch (const std::bad_alloc&) {
+    io_message.clear();
+  }
+  return status;
+}
+
+template <class Work>
+arborlu_status guarded(Work work) noexcept {
+  io_message.clear();
+  try {
+    work();
+    return ARBORLU_SUCCESS;
+  } catch (const Error& error) {
+    return failed(error.status(), error.what());
+  } catch (const std::bad_alloc&) {
+    return failed(ARBORLU_OUT_OF_MEMORY, "out of memory");
+  } catch (const std::exception& error) {
+    return failed(ARBORLU_INTERNAL_ERROR, error.what());
+  }
+}
+
+void require(const void* argument, const char* name) {
+  if (argument == nullptr) fail(ARBORLU_INVALID_INPUT, "{} is null", name);
+}
+
+void check_scalar(int scalar) {
+  if (scalar < ARBORLU_FLOAT || scalar > ARBORLU_COMPLEX_DOUBLE)
+    fail(ARBORLU_INVALID_INPUT, "{} is not an arborlu_scalar", scalar);
+}
+
+void describe(Stored& stored, arborlu_matrix& a) {
+  a = {stored.rows,     length(stored.row), stored.row.data(), stored.column.data(),
+       stored.values(), ARBORLU_TRIPLETS,   ARBORLU_INT32,     0,
+       stored.symmetry, ARBORLU_HOST_MEMORY};
+}
+
+void describe(Stored& stored, arborlu_dense& b) {
+  b = {stored.values(), stored.columns, stored.rows, ARBORLU_HOST_MEMORY};
+}
+
+// Hands the caller what make(options) returns, and a view of it.
+template <class View, class Make>
+arborlu_status produce(const char* name, arborlu_scalar scalar, const arborlu_io_options* options, View* view,
+                       arborlu_storage** storage, Make make) {
+  return guarded([&] {
+    require(storage, "the place for the storage");
+    *storage = nullptr;
+    require(name, "the name");
+    require(view, "the place for the result");
+    check_scalar(scalar);
+    const arborlu_io_options chosen = options != nullptr ? *options : arborlu_io_options{};
+    const ThreadScope threads(chosen.threads);
+    auto owner = std::make_unique<arborlu_storage>(arborlu_storage{make(chosen)});
+    describe(owner->stored, *view);
+    *storage = owner.release();
+  });
+}
+
+}  // namespace
+}  // namespace arborlu::detail
+
+using namespace arborlu::detail;
+
+void arborlu_free_storage(arborlu_storage* storage) { delete storage; }
+
+const char* arborlu_io_message() { return io_message.c_str(); }
+
+arborlu_status arborlu_read_matrix(const char* path, arborlu_scalar scalar, const arborlu_io_options* options,
+                                   arborlu_matrix* a, arborlu_storage** storage) {
+  return produce(path, scalar, options, a, storage, [&](const arborlu_io_options& chosen) {
+    return read_matrix(nullptr, path, scalar, chosen);
+  });
+}
+
+arborlu_status arborlu_read_matrix_stream(FILE* stream, const char* name, arborlu_scalar scalar,
+                                          const arborlu_io_options* options, arborlu_matrix* a,
+                                          arborlu_storage** storage) {
+  return produce(name, scalar, options, a, storage, [&](const arborlu_io_options& chosen) {
+    require(stream, "the stream");
+    return read_matrix(stream, name, scalar, chosen);
+  });
+}
+
+arborlu_status arborlu_generate_matrix(const char* name, arborlu_scalar scalar,
+                                       const arborlu_io_options* options, arborlu_matrix* a,
+                                       arborlu_storage** storage) {
+  return produce(name, scalar, options, a, storage, [&](const arborlu_io_options& chosen) {
+    return generate_matrix(name, scalar, chosen.general != 0);
+  });
+}
+
+arborlu_status arborlu_read_dense(const char* path, arborlu_scalar scalar, int64_t rows,
+                                  const arborlu_io_options* options, arborlu_dense* b,
+                                  arborlu_storage** storage) {
+  return produce(path, scalar, options, b, storage, [&](const arborlu_io_options& /*chosen*/) {
+    return read_dense(nullptr, path, scalar, rows);
+  });
+}
+
+arborlu_status arborlu_write_dense(const char* path, arborlu_scalar scalar, int64_t rows,
+                                   const arborlu_io_options* options, const arborlu_dense* x) {
+  return guarded([&] {
+    require(path, "the path");
+    require(x, "x");
+    check_scalar(scalar);
+    const ThreadScope threads(options != nullptr ? options->threads : 0);
+    write_dense(path, scalar, rows, *x);
+  });
+}
+
+arborlu_status arborlu_write_text(const char* path, const char* text) {
+  return guarded([&] {
+    require(path, "the path");
+    require(text, "the text");
+    write_text(path, text);
+  });
+}

@@ -1,0 +1,76 @@
+#include "io/meshes.h"
+
+#include <array>
+#include <numeric>
+
+namespace arborlu::detail {
+namespace {
+
+Count power(Count base, int exponent) { return exponent == 0 ? 1 : base * power(base, exponent - 1); }
+
+// A cell is a lattice point and a set of axes, as bits: an edge, a square or a cube.
+class Lattice {
+ public:
+  Lattice(Index side, int dimensions, Index points)
+      : side_(side), dimensions_(dimensions), points_(points), stride_{1, side, Count{side} * side} {}
+
+  Count corner(Index point, unsigned axes) const {
+    Count place = point;
+    for (int axis = 0; axis < dimensions_; ++axis) place += (axes >> axis & 1) * stride_[axis];
+    return place;
+  }
+
+  bool has_cell(Index point, unsigned axes) const {
+    for (int axis = 0; axis < dimensions_; ++axis)
+      if ((axes >> axis & 1) != 0 && point / stride_[axis] % side_ == side_ - 1) return false;
+    return corner(point, axes) < points_;
+  }
+
+ private:
+  Index side_;
+  int dimensions_;
+  Index points_;
+  std::array<Count, 3> stride_;
+};
+
+}  // namespace
+
+Array<Index> Random::permutation(Index n) {
+  Array<Index> order(n);
+  std::iota(order.begin(), order.end(), 0);
+  for (Index k = n - 1; k > 0; --k) std::swap(order[k], order[below(k + 1)]);
+  return order;
+}
+
+Graph grid(Index side, int dimensions) {
+  Graph graph{static_cast<Index>(power(side, dimensions)), {}};
+  graph.edges.reserve(Count{graph.nodes} * dimensions);
+  const Lattice lattice(side, dimensions, graph.nodes);
+  for (Index point = 0; point < graph.nodes; ++point)
+    for (unsigned axis = 1; axis < 1U << dimensions; axis *= 2)
+      if (lattice.has_cell(point, axis))
+        graph.edges.push_back({point, static_cast<Index>(lattice.corner(point, axis))});
+  return graph;
+}
+
+Graph simplex_mesh(Index nodes, int dimensions, Random& random) {
+  Index side = 1;
+  while (power(side, dimensions) < nodes) ++side;
+  const Lattice lattice(side, dimensions, nodes);
+  const Array<Index> number = random.permutation(nodes);
+  Graph graph{nodes, {}};
+  for (Index point = 0; point < nodes; ++point) {
+    const auto node = [&](unsigned axes) { return number[lattice.corner(point, axes)]; };
+    // Each cell adds one edge: from its lowest-numbered corner to the opposite one.
+    for (unsigned cell = 1; cell < 1U << dimensions; ++cell) {
+      if (!lattice.has_cell(point, cell)) continue;
+      unsigned lowest = 0;
+      for (unsigned axes = cell; axes != 0; axes = (axes - 1) & cell)
+        if (node(axes) < node(lowest)) lowest = axes;
+      graph.edges.push_back({node(lowest), node(cell ^ lowest)});
+    }
+  }
+  return graph;
+}
+
+}  // namespace arborlu::detail

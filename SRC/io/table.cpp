@@ -1,0 +1,87 @@
+#include "io/table.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace arborlu::detail {
+namespace {
+
+// Tables saved from a floating-point array spell the index 2 as 2.0 or 2.0000e+00. 2.000 could be 2000.
+std::optional<Count> to_whole_real(std::string_view word) {
+  constexpr double largest_exact = 0x1p53;
+  if (!word.ends_with(".0") && word.find_first_of("eE") == std::string_view::npos) return std::nullopt;
+  const auto value = to_real(word);
+  if (!value || *value != std::floor(*value) || std::fabs(*value) > largest_exact) return std::nullopt;
+  return static_cast<Count>(*value);
+}
+
+Index take_index(Line& line, int base, Index size, const char* what) {
+  const std::string_view word = take_word(line.text);
+  auto index = to_integer(word);
+  if (!index) index = to_whole_real(word);
+  if (!index) refuse_number(line.number, word, what);
+  if (*index < base || *index - base >= size)
+    refuse(line.number, "{} is {}, out of the range {} to {}", what, *index, base, size + base - 1);
+  return static_cast<Index>(*index - base);
+}
+
+double take_real(Line& line, const char* what) {
+  const std::string_view word = take_word(line.text);
+  const auto value = to_real(word);
+  if (!value) refuse_number(line.number, word, what);
+  return *value;
+}
+
+void check_end(Line line, const char* what) {
+  const std::string_view word = take_word(line.text);
+  if (!word.empty() && word[0] != '%' && word[0] != '#')
+    refuse(line.number, "there is more on the line than {}: {}", what, excerpt(word));
+}
+
+}  // namespace
+
+Count parse_sizes(Cursor& cursor, Entries& e) {
+  auto line = cursor.next_record();
+  if (!line) refuse(cursor.lines_passed(), "the file ends before the line with the sizes");
+  e.rows = to_size(*line, take_word(line->text), "the number of rows");
+  e.columns = to_size(*line, take_word(line->text), "the number of columns");
+  const Count entries =
+      e.full ? Count{e.rows} * e.columns : to_size(*line, take_word(line->text), "the number of entries");
+  check_end(*line, "the sizes");
+  if (e.symmetry == Symmetry::general) return entries;
+  if (e.rows != e.columns)
+    refuse(line->number, "the header claims a symmetry, but {} x {} is not square", e.rows, e.columns);
+  return e.full ? (entries + (e.symmetry == Symmetry::skew ? -e.rows : e.rows)) / 2 : entries;
+}
+
+void check_count(const Records& records, Count promised) {
+  if (records.size() < promised)
+    refuse(
+        records.size() > 0 ? records[records.size() - 1].number : 0,
+        "the file ends after {} of the {} entries that its header promises, one a line; it may be truncated",
+        records.size(), promised);
+  if (records.size() > promised)
+    refuse(records[promised].number, "the file goes on after the {} entries that its header promises: {}",
+           promised, excerpt(trimmed(records[promised].text)));
+}
+
+void parse_table(const Records& records, int numbers, int base, Entries& e) {
+  e.width = std::max(numbers, 1);
+  e.values.resize(records.size() * e.width);
+  if (!e.full) {
+    e.row.resize(narrow(records.size(), "the number of entries"));
+    e.column.resize(records.size());
+  }
+  records.visit(records.size(), [&](Count k, Line line) {
+    if (!e.full) {
+      e.row[k] = take_index(line, base, e.rows, "the row index");
+      e.column[k] = take_index(line, base, e.columns, "the column index");
+    }
+    e.values[k * e.width] = numbers == 0 ? 1 : take_real(line, "the value");
+    if (numbers == 2) e.values[2 * k + 1] = take_real(line, "the imaginary part");
+    check_end(line, numbers == 0 ? "a pattern entry" : numbers == 1 ? "a real entry" : "a complex entry");
+  });
+  e.line_of = [records](Count entry) { return records[entry].number; };
+}
+
+}  // namespace arborlu::detail

@@ -1,0 +1,166 @@
+#include "io/text.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "base/array.h"
+#include "base/parallel.h"
+
+namespace arborlu::detail {
+namespace {
+
+constexpr std::size_t piece_bytes = std::size_t{256} << 10;  // About a millisecond of parsing.
+
+std::string_view without_plus(std::string_view word) {
+  if (word.size() > 1 && word[0] == '+' && word[1] != '-') word.remove_prefix(1);
+  return word;
+}
+
+template <class T>
+std::optional<T> convert(std::string_view word) {
+  T value{};
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  if (error != std::errc() || end != word.data() + word.size()) return std::nullopt;
+  return value;
+}
+
+// Fortran may mark an exponent with D, or with its sign alone, and may write a blank for a plus.
+std::string c_spelling(std::string_view word) {
+  std::string text = lower_case(word);
+  std::replace(text.begin(), text.end(), 'd', 'e');
+  if (const auto blank = text.find("e "); blank != std::string::npos) text[blank + 1] = '+';
+  const auto sign = text.find_first_of("+-", 1);
+  if (sign != std::string::npos && text.find('e') == std::string::npos && text.find('.') < sign)
+    text.insert(sign, 1, 'e');
+  return text;
+}
+
+// Any real, finite or not. The wider type tells an underflow, which rounds, from an overflow.
+std::optional<double> to_any_real(std::string_view word) {
+  word = without_plus(word);
+  if (const auto value = convert<double>(word)) return value;
+  const std::string text = c_spelling(word);
+  if (const auto value = convert<double>(text)) return value;
+  if (const auto value = convert<long double>(text)) return static_cast<double>(*value);
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 40;
+  std::string shown = "'";
+  for (const char c : text.substr(0, longest))
+    shown +=
+        c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+  return shown + (text.size() > longest ? "...'" : "'");
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower)
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  return lower;
+}
+
+std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::optional<Count> to_integer(std::string_view word) { return convert<Count>(without_plus(word)); }
+
+std::optional<double> to_real(std::string_view word) {
+  const auto value = to_any_real(word);
+  return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+void refuse_number(Count line, std::string_view word, std::string_view what) {
+  if (word.empty()) refuse(line, "{} is missing", what);
+  if (word.find(',') != std::string_view::npos)
+    refuse(line, "{} has a comma, in {}; write a decimal point, and separate numbers with blanks", what,
+           excerpt(word));
+  const auto value = to_any_real(word);
+  if (!value) refuse(line, "{} is {}, which is not a number", what, excerpt(word));
+  if (std::isnan(*value)) refuse(line, "{} is NaN", what);
+  if (std::isinf(*value))
+    refuse(line, "{} is {}, which is infinite in double precision", what, excerpt(word));
+  refuse(line, "{} is {}, which is not an integer in range", what, excerpt(word));
+}
+
+Index to_size(const Line& line, std::string_view word, const char* what) {
+  const auto size = to_integer(word);
+  if (!size) refuse_number(line.number, word, what);
+  try {
+    return narrow(*size, what);
+  } catch (const Error& error) {
+    throw BadText(line.number, error.what());
+  }
+}
+
+std::optional<Line> Cursor::next_filled() {
+  while (!rest_.empty()) {
+    const std::string_view text = rest_.substr(0, rest_.find('\n'));
+    rest_.remove_prefix(std::min(text.size() + 1, rest_.size()));
+    ++passed_;
+    if (!std::all_of(text.begin(), text.end(), is_blank)) return Line{text, passed_};
+  }
+  return std::nullopt;
+}
+
+std::optional<Line> Cursor::next_record() {
+  while (const auto line = next_filled()) {
+    const char first = *std::find_if_not(line->text.begin(), line->text.end(), is_blank);
+    if (first != '%' && first != '#') return line;
+  }
+  return std::nullopt;
+}
+
+Records::Records(const Cursor& start) {
+  std::vector<std::string_view> texts;
+  for (std::string_view rest = start.rest(); !rest.empty(); rest.remove_prefix(texts.back().size()))
+    texts.push_back(rest.substr(0, std::min(rest.find('\n', piece_bytes), rest.size()) + 1));
+
+  std::vector<Count> records(texts.size()), lines(texts.size());
+  parallel_for(length(texts), 1, [&](Index p) {
+    Cursor cursor(texts[p]);
+    Count count = 0;
+    while (cursor.next_record()) ++count;
+    records[p] = count;
+    lines[p] = cursor.lines_passed();
+  });
+
+  Count lines_before = start.lines_passed();
+  for (Index p = 0; p < length(texts); ++p) {
+    pieces_.push_back({Cursor(texts[p], lines_before), size_});
+    size_ += records[p];
+    lines_before += lines[p];
+  }
+}
+
+Line Records::operator[](Count record) const {
+  const auto piece = std::find_if(pieces_.rbegin(), pieces_.rend(),
+                                  [&](const Piece& p) { return p.first_record <= record; });
+  Cursor cursor = piece->start;
+  for (Count k = piece->first_record; k < record; ++k) cursor.next_record();
+  return cursor.next_record().value();
+}
+
+void Records::visit(Count count, const std::function<void(Count, const Line&)>& visit) const {
+  std::vector<FirstException> outcomes(pieces_.size());
+  parallel_for(length(pieces_), 1, [&](Index p) {
+    outcomes[p].guard([&] {
+      Cursor cursor = pieces_[p].start;
+      for (Count k = pieces_[p].first_record; k < count; ++k) {
+        const auto line = cursor.next_record();
+        if (!line) break;
+        visit(k, *line);
+      }
+    });
+  });
+  for (const FirstException& outcome : outcomes) outcome.rethrow();
+}
+
+}  // namespace arborlu::detail

@@ -1,0 +1,62 @@
+// One small matrix in each format, and readers that work from memory.
+#pragma once
+
+#include <complex>
+#include <cstdio>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "io/file.h"
+#include "io/io.h"
+
+namespace arborlu::detail {
+
+using Values = std::map<std::pair<Index, Index>, std::complex<double>>;
+
+// Duplicates summed.
+inline Values values_of(const Stored& a, int width = 2) {
+  Values values;
+  for (Index k = 0; k < length(a.row); ++k) {
+    const double* value = &a.doubles[Count{k} * width];
+    values[{a.row[k], a.column[k]}] += std::complex(value[0], width == 2 ? value[1] : 0);
+  }
+  return values;
+}
+
+inline Stored read_text(const std::string& name, std::string bytes, bool general = true,
+                        arborlu_scalar scalar = ARBORLU_COMPLEX_DOUBLE) {
+  const File stream(fmemopen(bytes.data(), bytes.size(), "rb"));
+  return read_matrix(stream.get(), name, scalar, {ARBORLU_FILE_AUTO, 0, general ? 1 : 0});
+}
+
+// The message of the error that `work` throws, if it has this status.
+template <class Work>
+std::string refusal(Work work, arborlu_status status = ARBORLU_INVALID_INPUT) {
+  try {
+    work();
+  } catch (const Error& error) {
+    return error.status() == status ? error.what() : "another status";
+  }
+  return "accepted";
+}
+
+template <class T>
+std::string raw(const std::vector<T>& items) {
+  return {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)};
+}
+
+inline Values sample() { return {{{0, 0}, 1.5}, {{2, 0}, -2.0}, {{1, 1}, 30.0}, {{2, 2}, 0.25}}; }
+
+inline const std::string sample_mtx =
+    "%%MatrixMarket matrix coordinate real general\n% comment\n3 3 4\n1 1 1.5\n3 1 -2\n2 2 3e1\n3 3 .25\n";
+inline const std::string sample_datnh = "0 0 1.5\n2 0 -2\n1 1 3e1\n2 2 .25\n";
+inline const std::string sample_dat = "3 3 4\n1 1 1.5\n3 1 -2\n2 2 3e1\n3 3 .25\n";
+inline const std::string sample_rua =
+    "title\n 4 1 1 2\nRUA 3 3 4 0\n(4I2) (4I1) (2E10.3)\n 1 3 4 5\n1323\n 1.500E+00-2.000E+00\n 3.000E+01 "
+    "2.500E-01\n";
+inline const std::string sample_pattern_bin = raw<Index>({3, 4, 0, 2, 3, 4, 0, 2, 1, 2});
+inline const std::string sample_bin = sample_pattern_bin + raw<double>({1.5, -2, 30, 0.25});
+
+}  // namespace arborlu::detail
