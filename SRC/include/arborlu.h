@@ -118,7 +118,8 @@ typedef enum arborlu_statistic {
   ARBORLU_STAT_SECONDS_ANALYSIS,
   ARBORLU_STAT_SECONDS_FACTOR,
   ARBORLU_STAT_SECONDS_SEARCH, /* the last pivot search, with its new plan */
-  ARBORLU_STAT_SECONDS_SOLVE
+  ARBORLU_STAT_SECONDS_SOLVE,
+  ARBORLU_STAT_SECONDS_REFINEMENT /* the part of the solve after the first application of the factors */
 } arborlu_statistic;
 
 /* A square sparse matrix in the caller's arrays, which are only read. All zeros means CSR with 32-bit indices

@@ -1,0 +1,29 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+# The eight drivers differ only in main.cpp's macros, so the rest is compiled once.
+add_library(arborlu_driver OBJECT driver/driver.cpp driver/job.cpp driver/options.cpp driver/problem.cpp
+            driver/progress.cpp driver/report.cpp driver/summary.cpp)
+target_include_directories(arborlu_driver PUBLIC ${PROJECT_SOURCE_DIR}/SRC/include)
+target_link_libraries(arborlu_driver PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt)
+# These run once, and take several times as long to compile when optimised.
+set_source_files_properties(driver/options.cpp driver/report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(NOT TARGET arborlu)
+  return()
+endif()
+
+add_custom_target(drivers)
+set(letters s d c z)
+set(scalars ARBORLU_FLOAT ARBORLU_DOUBLE ARBORLU_COMPLEX_FLOAT ARBORLU_COMPLEX_DOUBLE)
+foreach(letter scalar IN ZIP_LISTS letters scalars)
+  foreach(name p${letter}drive p${letter}drive3d)
+    add_executable(${name} driver/main.cpp)
+    target_compile_definitions(${name} PRIVATE DRIVER_NAME="${name}" DRIVER_SCALAR=${scalar}
+                               DRIVER_IS_3D=$<STREQUAL:${name},p${letter}drive3d>)
+    target_link_libraries(${name} PRIVATE arborlu_driver arborlu Threads::Threads)
+    add_dependencies(drivers ${name})
+    set_property(GLOBAL APPEND PROPERTY ARBORLU_DRIVERS ${name})
+  endforeach()
+endforeach()

@@ -1,0 +1,43 @@
+// One system, from its files to a checked solution.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "outcome.h"
+#include "problem.h"
+
+namespace arborlu::driver {
+
+class Job {
+ public:
+  Job(const Program& program, const Options& options) : program_(program), options_(options) {}
+
+  // These throw for any status but success, and leave what they found so far in the outcome.
+  void solve();
+  void write_solution() const;
+
+  Outcome& outcome() { return outcome_; }
+
+ private:
+  struct Destroy {
+    void operator()(arborlu_solver* solver) const { arborlu_destroy(solver); }
+  };
+
+  void create_solver();
+  void solve_as(arborlu_symmetry symmetry);
+  bool solve_as_positive_definite();
+  double solve_columns();
+  void repeat();
+  void check(arborlu_status status) const;
+  template <class Work>
+  double timed(const std::string& activity, Work work) const;
+
+  const Program& program_;
+  const Options& options_;
+  std::optional<Problem> problem_;
+  std::unique_ptr<arborlu_solver, Destroy> solver_;
+  Outcome outcome_;
+};
+
+}  // namespace arborlu::driver

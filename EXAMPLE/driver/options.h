@@ -1,0 +1,35 @@
+// The command line.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "arborlu_io.h"
+#include "driver.h"
+
+namespace arborlu::driver {
+
+struct Options {
+  std::string matrix, model;  // Exactly one is set.
+  std::string rhs, out, report;
+  arborlu_file_format format = ARBORLU_FILE_AUTO;
+  std::optional<arborlu_symmetry> symmetry;  // Unset: believe the header.
+  arborlu_device device = ARBORLU_DEVICE_AUTO;
+  arborlu_ordering ordering = ARBORLU_ORDERING_AUTO;
+  arborlu_choice matching = ARBORLU_AUTO;
+  std::int64_t memory_limit = 0;
+  int threads = 0;
+  int repeat = 0;
+  int columns = 1;                                       // Of B, where there is no file for it.
+  int grid_rows = 0, grid_columns = 0, grid_layers = 0;  // 0: the solver chooses.
+  bool quiet = false;
+  std::string answer;  // The help or the version, if that is all that was asked for.
+
+  const std::string& source() const { return model.empty() ? matrix : model; }
+};
+
+// Throws an invalid-input exception for bad usage.
+Options parse_options(const Program& program, int argc, char** argv);
+
+}  // namespace arborlu::driver

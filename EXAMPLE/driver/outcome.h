@@ -1,0 +1,34 @@
+// What a run found, and the two ways to tell it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "options.h"
+
+namespace arborlu::driver {
+
+// Wall-clock seconds of the phases that were finished.
+struct Seconds {
+  std::optional<double> read, analysis, factor, refactor, solve;
+};
+
+struct Outcome {
+  arborlu_status status = ARBORLU_SUCCESS;
+  std::string message;
+  const arborlu_solver* solver = nullptr;  // Set once the analysis has succeeded.
+  arborlu_symmetry symmetry = ARBORLU_GENERAL;
+  std::optional<std::int64_t> n, columns;
+  std::optional<double> backward_error, forward_error;
+  std::optional<std::array<std::int64_t, 3>> inertia;
+  Seconds seconds;
+
+  double statistic(arborlu_statistic which) const { return arborlu_get_statistic(solver, which); }
+};
+
+std::string summary(const Program& program, const Options& options, const Outcome& outcome);
+std::string json_report(const Program& program, const Options& options, const Outcome& outcome);
+
+}  // namespace arborlu::driver

@@ -1,0 +1,166 @@
+#include "problem.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <complex>
+
+#include "arborlu.hpp"
+#include "names.h"
+
+namespace arborlu::driver {
+namespace {
+
+using Wide = std::complex<double>;
+
+constexpr bool is_complex(arborlu_scalar scalar) {
+  return scalar == ARBORLU_COMPLEX_FLOAT || scalar == ARBORLU_COMPLEX_DOUBLE;
+}
+
+// Calls work with a value of the scalar's C++ type.
+template <class Work>
+auto with_type(arborlu_scalar scalar, Work work) {
+  switch (scalar) {
+    case ARBORLU_FLOAT: return work(float{});
+    case ARBORLU_DOUBLE: return work(double{});
+    case ARBORLU_COMPLEX_FLOAT: return work(std::complex<float>{});
+    default: return work(Wide{});
+  }
+}
+
+// Calls visit(i, j, value) for each stored entry.
+template <class Visit>
+void for_each_entry(const arborlu_matrix& a, arborlu_scalar scalar, Visit visit) {
+  const auto* rows = static_cast<const std::int32_t*>(a.rows);
+  const auto* columns = static_cast<const std::int32_t*>(a.columns);
+  with_type(scalar, [&](auto type) {
+    const auto* values = static_cast<const decltype(type)*>(a.values);
+    for (std::int64_t k = 0; k < a.entries; ++k) visit(rows[k], columns[k], Wide(values[k]));
+  });
+}
+
+// Between 1 and 2, exact in every precision, and uneven, so that a misplaced entry shows.
+double known_x(std::int64_t row, std::int64_t column) {
+  return 1 + static_cast<double>((5 * row + 3 * column) % 17) / 16;
+}
+
+bool stands_for_two_triangles(const arborlu_matrix& a, arborlu_scalar scalar) {
+  if (a.symmetry == ARBORLU_GENERAL) return false;
+  bool upper = false, lower = false;
+  for_each_entry(a, scalar, [&](int i, int j, Wide /*value*/) {
+    upper |= i < j;
+    lower |= i > j;
+  });
+  return !(upper && lower);
+}
+
+void multiply_known_x(const arborlu_matrix& a, arborlu_scalar scalar, const arborlu_dense& b) {
+  const bool mirror = stands_for_two_triangles(a, scalar);
+  for (std::int64_t column = 0; column < b.columns; ++column) {
+    std::vector<Wide> sums(a.n);
+    for_each_entry(a, scalar, [&](int i, int j, Wide value) {
+      sums[i] += value * known_x(j, column);
+      if (mirror && i != j)
+        sums[j] += (a.symmetry == ARBORLU_SYMMETRIC ? value : conj(value)) * known_x(i, column);
+    });
+    with_type(scalar, [&]<class T>(T /*type*/) {
+      std::transform(sums.begin(), sums.end(), static_cast<T*>(b.values) + column * a.n, [](Wide sum) {
+        if constexpr (std::is_floating_point_v<T>)
+          return static_cast<T>(sum.real());
+        else
+          return T(sum);
+      });
+    });
+  }
+}
+
+}  // namespace
+
+void check_io(arborlu_status status) {
+  if (status != ARBORLU_SUCCESS) throw Exception(status, arborlu_io_message());
+}
+
+Problem::Problem(const Options& options, arborlu_scalar scalar) : scalar_(scalar) {
+  const arborlu_io_options io{options.format, options.threads, options.symmetry == ARBORLU_GENERAL ? 1 : 0};
+  const auto load = options.model.empty() ? arborlu_read_matrix : arborlu_generate_matrix;
+  arborlu_storage* storage = nullptr;
+  check_io(load(options.source().c_str(), scalar, &io, &a_, &storage));
+  a_storage_.reset(storage);
+  choose_symmetry(options);
+  if (options.rhs.empty()) {
+    b_ = allocate(made_b_, options.columns);
+    multiply_known_x(a_, scalar, b_);
+  } else {
+    check_io(arborlu_read_dense(options.rhs.c_str(), scalar, a_.n, &io, &b_, &storage));
+    b_storage_.reset(storage);
+  }
+  x_ = allocate(solution_, b_.columns);
+}
+
+void Problem::choose_symmetry(const Options& options) {
+  // With no imaginary parts a symmetric matrix is Hermitian too, which allows Cholesky and gives an inertia.
+  if (a_.symmetry == ARBORLU_SYMMETRIC && is_complex(scalar_)) {
+    bool real = true;
+    for_each_entry(a_, scalar_, [&](int /*i*/, int /*j*/, Wide value) { real &= value.imag() == 0; });
+    if (real) a_.symmetry = ARBORLU_HERMITIAN;
+  }
+  if (!options.symmetry) return;
+  const arborlu_symmetry asked = *options.symmetry;
+  // The header says how the missing triangle is filled, and no option may change that.
+  if (asked == ARBORLU_SYMMETRIC && a_.symmetry == ARBORLU_HERMITIAN) return;
+  if (asked != ARBORLU_SYMMETRIC && a_.symmetry == ARBORLU_SYMMETRIC && is_complex(scalar_))
+    throw Exception(
+        ARBORLU_INVALID_INPUT,
+        fmt::format("{}: the matrix is complex symmetric, but --symmetry {} needs a Hermitian one",
+                    options.source(), symmetry_names.at(asked)));
+  a_.symmetry = asked;
+}
+
+arborlu_dense Problem::allocate(std::vector<std::byte>& bytes, std::int64_t columns) const {
+  const auto scalar_bytes = with_type(scalar_, [](auto type) { return static_cast<double>(sizeof type); });
+  const double size = scalar_bytes * static_cast<double>(a_.n * columns);
+  const double memory =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (2 * size > memory)
+    throw Exception(ARBORLU_OUT_OF_MEMORY,
+                    fmt::format("B and X would need {:.1f} GB, and this machine has {:.1f} GB",
+                                2 * size / 1e9, memory / 1e9));
+  bytes.resize(static_cast<std::size_t>(size));
+  return {bytes.data(), columns, 0, ARBORLU_HOST_MEMORY};
+}
+
+bool Problem::is_hermitian() const {
+  return a_.symmetry != ARBORLU_GENERAL && (a_.symmetry != ARBORLU_SYMMETRIC || !is_complex(scalar_));
+}
+
+bool Problem::may_be_positive_definite() const {
+  if (!is_hermitian()) return false;
+  std::vector<double> diagonal(a_.n);
+  for_each_entry(a_, scalar_, [&](int i, int j, Wide value) { diagonal[i] += i == j ? value.real() : 0; });
+  bool hopeful = std::all_of(diagonal.begin(), diagonal.end(), [](double d) { return d > 0; });
+  if (hopeful)
+    for_each_entry(a_, scalar_, [&](int i, int j, Wide value) {
+      hopeful &= i == j || norm(value) <= diagonal[i] * diagonal[j];
+    });
+  return hopeful;
+}
+
+std::optional<double> Problem::forward_error() const {
+  if (b_storage_) return std::nullopt;
+  return with_type(scalar_, [&](auto type) {
+    const auto* x = static_cast<const decltype(type)*>(x_.values);
+    double worst = 0;
+    for (std::int64_t column = 0; column < x_.columns; ++column) {
+      double error = 0, size = 0;
+      for (std::int64_t row = 0; row < a_.n; ++row, ++x) {
+        error = std::max(error, abs(Wide(*x) - known_x(row, column)));
+        size = std::max(size, abs(Wide(*x)));
+      }
+      if (error > 0) worst = std::max(worst, error / size);
+    }
+    return worst;
+  });
+}
+
+}  // namespace arborlu::driver

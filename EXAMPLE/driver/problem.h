@@ -1,0 +1,50 @@
+// The system to solve, in the driver's scalar type.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "options.h"
+
+namespace arborlu::driver {
+
+// Throws the message of a failed call to arborlu_io.h.
+void check_io(arborlu_status status);
+
+class Problem {
+ public:
+  Problem(const Options& options, arborlu_scalar scalar);
+
+  // Triplets, with the symmetry that was asked for or else the header's.
+  const arborlu_matrix& a() const { return a_; }
+  const arborlu_dense& b() const { return b_; }
+  const arborlu_dense& x() const { return x_; }
+
+  // Whether A is real symmetric or Hermitian, and so has an inertia.
+  bool is_hermitian() const;
+
+  // False where a principal minor of order one or two shows that Cholesky would fail.
+  bool may_be_positive_definite() const;
+
+  // ||X - Xtrue|| / ||X|| in the max-norm, for the worst column, if B was made from a known X.
+  std::optional<double> forward_error() const;
+
+ private:
+  struct Free {
+    void operator()(arborlu_storage* storage) const { arborlu_free_storage(storage); }
+  };
+  using Storage = std::unique_ptr<arborlu_storage, Free>;
+
+  void choose_symmetry(const Options& options);
+  arborlu_dense allocate(std::vector<std::byte>& bytes, std::int64_t columns) const;
+
+  arborlu_scalar scalar_;
+  arborlu_matrix a_{};
+  arborlu_dense b_{}, x_{};
+  Storage a_storage_, b_storage_;
+  std::vector<std::byte> made_b_, solution_;
+};
+
+}  // namespace arborlu::driver

@@ -1,0 +1,84 @@
+// The printed summary. Scripts written for SuperLU_DIST read the number after each of its labels.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "names.h"
+#include "outcome.h"
+
+namespace arborlu::driver {
+namespace {
+
+std::string time_line(const char* label, double seconds, const std::string& note = "") {
+  return fmt::format("  {:<16}{:10.3f} s{}{}\n", label, seconds, note.empty() ? "" : "   ", note);
+}
+
+std::string size_in_words(double bytes) {
+  return bytes < 1e9 ? fmt::format("{:.1f} MB", bytes / 1e6) : fmt::format("{:.2f} GB", bytes / 1e9);
+}
+
+std::string analysis_lines(const Outcome& o) {
+  const double scaling = o.statistic(ARBORLU_STAT_SECONDS_SCALING),
+               ordering = o.statistic(ARBORLU_STAT_SECONDS_ORDERING),
+               planning = o.statistic(ARBORLU_STAT_SECONDS_PLANNING);
+  const bool matched = o.statistic(ARBORLU_STAT_MATCHED) != 0;  // The matching then gave the scaling too.
+  return time_line("EQUIL time", matched ? 0 : scaling) +
+         time_line("ROWPERM time", matched ? scaling : 0, matched ? "maximum-product matching" : "") +
+         time_line("COLPERM time", ordering,
+                   ordering_names.at(static_cast<int>(o.statistic(ARBORLU_STAT_ORDERING)))) +
+         time_line("SYMBFACT time", std::max(*o.seconds.analysis - scaling - ordering - planning, 0.0),
+                   fmt::format("{:.0f} fronts on {:.0f} levels", o.statistic(ARBORLU_STAT_FRONTS),
+                               o.statistic(ARBORLU_STAT_LEVELS))) +
+         time_line("DISTRIBUTE time", planning);
+}
+
+std::string factor_lines(const Outcome& o) {
+  if (!o.seconds.factor) return "";
+  const double flops = o.statistic(ARBORLU_STAT_FLOPS);
+  std::string text =
+      time_line("FACTOR time", *o.seconds.factor,
+                fmt::format("{:.0f} entries, {:.0f} delayed and {:.0f} null pivots, peak {}",
+                            o.statistic(ARBORLU_STAT_FACTOR_ENTRIES),
+                            o.statistic(ARBORLU_STAT_DELAYED_PIVOTS), o.statistic(ARBORLU_STAT_NULL_PIVOTS),
+                            size_in_words(o.statistic(ARBORLU_STAT_PEAK_BYTES))));
+  if (o.seconds.refactor) text += time_line("Refactorization", *o.seconds.refactor, "median");
+  return text + fmt::format("  {:<16}{:10.3e}     {:.1f} GFLOP/s\n", "Factor flops", flops,
+                            flops / 1e9 / o.seconds.refactor.value_or(*o.seconds.factor));
+}
+
+std::string solve_lines(const Outcome& o) {
+  if (!o.seconds.solve) return "";
+  return time_line("SOLVE time", *o.seconds.solve,
+                   fmt::format("{} column{}", *o.columns, o.columns == 1 ? "" : "s")) +
+         time_line(
+             "REFINEMENT time", o.statistic(ARBORLU_STAT_SECONDS_REFINEMENT),
+             fmt::format("of that; {:.0f} steps, {:.0f} of GMRES", o.statistic(ARBORLU_STAT_REFINEMENTS),
+                         o.statistic(ARBORLU_STAT_GMRES_ITERATIONS)));
+}
+
+std::string verdict_lines(const Outcome& o) {
+  if (o.status != ARBORLU_SUCCESS) return "";
+  std::string text;
+  if (const auto& counts = o.inertia)
+    text +=
+        fmt::format("Inertia: {} positive, {} negative, {} zero\n", (*counts)[0], (*counts)[1], (*counts)[2]);
+  if (o.forward_error) text += fmt::format("||X - Xtrue|| / ||X|| = {:e}\n", *o.forward_error);
+  return text + fmt::format("Solved and checked: backward error {:.1e}\n", *o.backward_error);
+}
+
+}  // namespace
+
+std::string summary(const Program& program, const Options& options, const Outcome& outcome) {
+  if (outcome.solver == nullptr) return "";
+  const double threads = outcome.statistic(ARBORLU_STAT_THREADS);
+  return fmt::format(
+             "{}: n = {}, {:.0f} entries, {}, {}\nArborLU {} on the {}, with {:.0f} thread{}\n",
+             options.source(), *outcome.n, outcome.statistic(ARBORLU_STAT_ENTRIES),
+             symmetry_names.at(outcome.symmetry), scalar_names.at(program.scalar), arborlu_version(),
+             outcome.statistic(ARBORLU_STAT_DEVICE) == static_cast<int>(ARBORLU_DEVICE_GPU) ? "GPU" : "CPU",
+             threads, threads == 1 ? "" : "s") +
+         time_line("READ time", *outcome.seconds.read) + analysis_lines(outcome) + factor_lines(outcome) +
+         solve_lines(outcome) + verdict_lines(outcome);
+}
+
+}  // namespace arborlu::driver

@@ -1,0 +1,191 @@
+// The drivers as a script sees them: exit statuses, messages, the report and the solution file.
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "io/scratch.h"
+
+namespace arborlu::test {
+namespace {
+
+using Json = nlohmann::json;
+
+std::string sparse(const std::string& kind, const std::string& body) {
+  return "%%MatrixMarket matrix coordinate " + kind + "\n" + body;
+}
+
+std::string dense(const std::string& body) { return "%%MatrixMarket matrix array real general\n" + body; }
+
+class Drivers : public ::testing::Test {
+ protected:
+  Drivers() {
+    files.write("a.mtx", sparse("real general", "2 2 3\n1 2 2\n2 1 4\n2 2 1\n"));
+    files.write("ones.mtx", sparse("real general", "2 2 4\n1 1 1\n1 2 1\n2 1 1\n2 2 1\n"));
+    files.write("b.mtx", dense("2 1\n1\n2\n"));
+  }
+
+  // Runs a shell command in the scratch folder, with the drivers on its path, and returns its exit status.
+  int run(const std::string& command) {
+    const int status = std::system(in_folder(command + " >stdout 2>stderr").c_str());
+    out = files.read("stdout");
+    errors = files.read("stderr");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+
+  std::string in_folder(const std::string& command) const {
+    return "cd '" + files.path() + "' && PATH='" DRIVER_FOLDER "':$PATH && " + command;
+  }
+
+  Json report_of(const std::string& command, int status = 0) {
+    EXPECT_EQ(run(command + " --report report.json"), status) << command << "\n" << errors;
+    return Json::parse(files.read("report.json"));
+  }
+
+  double number_after(const std::string& label) const {
+    return std::stod(out.substr(out.find(label)).substr(label.size()));
+  }
+
+  Scratch files;
+  std::string out, errors;
+};
+
+TEST_F(Drivers, WriteTheSolution) {
+  files.write("two.mtx", dense("2 2\n4\n6\n-2\n1\n"));
+  ASSERT_EQ(run("pddrive a.mtx --rhs two.mtx --out x.mtx --quiet"), 0) << errors;
+  EXPECT_EQ(out + errors, "");
+  std::istringstream x(files.read("x.mtx").substr(dense("").size()));
+  for (const double expected : {2.0, 2.0, 1.0, 2.0, 0.5, -1.0}) {
+    double value = 0;
+    ASSERT_TRUE(x >> value);
+    EXPECT_NEAR(value, expected, 1e-14);
+  }
+}
+
+TEST_F(Drivers, AllEightRecoverAKnownSolution) {
+  for (const std::string name : {"psdrive", "pddrive", "pcdrive", "pzdrive"})
+    for (const char* form : {"", "3d"}) {
+      const bool single = name == "psdrive" || name == "pcdrive",
+                 complex = name == "pcdrive" || name == "pzdrive";
+      ASSERT_EQ(run(name + form + " --nrhs 2 --generate " + (complex ? "helm3d-5" : "spd3d-5")), 0) << errors;
+      EXPECT_LT(number_after("||X - Xtrue|| / ||X|| = "), single ? 1e-2 : 1e-10) << name << form;
+    }
+}
+
+TEST_F(Drivers, TakeSuperLuFlagsAndPrintItsLabels) {
+  const Json report =
+      report_of("pddrive3d -r 1 -c 1 -d -1 -p 0 -q 2 -i 0 -e 1 -l 10 -s 3 -b 0 --generate cd2d-9");
+  EXPECT_EQ(report["ordering"], "amd");
+  EXPECT_EQ(report["nrhs"], 3);
+  for (const char* label : {"EQUIL time", "ROWPERM time", "COLPERM time", "SYMBFACT time", "DISTRIBUTE time",
+                            "FACTOR time", "Factor flops", "SOLVE time", "REFINEMENT time"})
+    EXPECT_GE(number_after(label), 0) << label;
+}
+
+TEST_F(Drivers, ReportEveryField) {
+  const Json report =
+      report_of("pddrive --generate cd2d-10 --device cpu --threads 1 --ordering natural --repeat 2");
+  EXPECT_EQ(report["status"], "success");
+  EXPECT_EQ(report["device"], "cpu");
+  EXPECT_EQ(report["ordering"], "natural");
+  EXPECT_EQ(report["threads"], 1);
+  EXPECT_EQ(report["n"], 100);
+  EXPECT_EQ(report["nnz"], 460);
+  EXPECT_EQ(report["delayed_pivots"], 0);
+  EXPECT_LE(report["backward_error"].get<double>(), 1e-12);
+  EXPECT_FALSE(report.contains("inertia"));
+  for (const char* field : {"factor_entries", "flops", "peak_bytes"})
+    EXPECT_GT(report[field].get<double>(), 460) << field;
+  for (const char* phase : {"read", "analysis", "factor", "refactor", "solve"})
+    EXPECT_TRUE(report["seconds"][phase].is_number()) << phase;
+}
+
+TEST_F(Drivers, ReportIsJsonForAnyName) {
+  const std::string name = "q\"\\\n{}%s \xc3\xa9";
+  const Json report = report_of("pddrive '" + name + "\xff.mtx'", 2);
+  EXPECT_EQ(report["matrix"], name + "\xef\xbf\xbd.mtx");
+  EXPECT_PRED2(contains, report["message"].get<std::string>(), "cannot open");
+  EXPECT_TRUE(report["backward_error"].is_null());
+}
+
+TEST_F(Drivers, TryCholeskyAndFallBack) {
+  EXPECT_EQ(report_of("pddrive --generate spd3d-4")["symmetry"], "spd");
+  EXPECT_EQ(report_of("pzdrive --generate spd3d-4")["inertia"], Json({64, 0, 0}));
+  EXPECT_EQ(report_of("pddrive --generate spd3d-4 --symmetry general")["symmetry"], "general");
+  EXPECT_EQ(report_of("pddrive --generate kkt-16")["inertia"], Json({33, 16, 0}));
+  // Its minors of order one and two are positive, and its determinant is negative.
+  files.write("hidden.mtx", sparse("real symmetric", "3 3 5\n1 1 1\n2 2 1\n3 3 1\n2 1 .9\n3 2 .9\n"));
+  const Json report = report_of("pddrive hidden.mtx");
+  EXPECT_EQ(report["symmetry"], "symmetric");
+  EXPECT_EQ(report["inertia"], Json({2, 1, 0}));
+  EXPECT_LT(report["forward_error"].get<double>(), 1e-12);
+  EXPECT_EQ(run("pddrive hidden.mtx --symmetry spd"), 3);
+}
+
+TEST_F(Drivers, FailuresHaveAStatusAndACauseAndKeepTheEarlierSolution) {
+  files.write("nan.mtx", sparse("real general", "1 1 1\n1 1 NaN\n"));
+  files.write("z.mtx", sparse("complex symmetric", "2 2 1\n2 1 1 1\n"));
+  files.write("skewed.mtx", sparse("real general", "2 2 2\n1 2 1\n2 1 3\n"));
+  struct Case {
+    const char* command;
+    int status;
+    const char* cause;
+  };
+  for (const auto& [command, status, cause] : std::initializer_list<Case>{
+           {"pddrive", 2, "--generate"},
+           {"pddrive a.mtx --bogus", 2, "--bogus"},
+           {"pddrive a.mtx --device tpu", 2, "cpu"},
+           {"pddrive a.mtx --threads -3", 2, "--threads"},
+           {"pddrive a.mtx --rhs ''", 2, "empty"},
+           {"pddrive a.mtx --generate cd2d-3", 2, "excludes"},
+           {"pddrive a.mtx -r 0", 2, "-r"},
+           {"pddrive none.mtx", 2, "none.mtx: cannot open"},
+           {"pddrive nan.mtx", 2, "nan.mtx, line 3: the value is NaN"},
+           {"pddrive z.mtx", 2, "pzdrive"},
+           {"pzdrive z.mtx --symmetry spd", 2, "Hermitian"},
+           {"pddrive skewed.mtx --symmetry symmetric", 2, "symmetric"},
+           {"pddrive --generate cd2d-3 --rhs b.mtx", 2, "b.mtx: there are 2 rows"},
+           {"pddrive x.mtx", 2, "would be overwritten"},
+           {"pddrive a.mtx --report ./x.mtx", 2, "same file"},
+           {"pddrive ones.mtx --rhs b.mtx", 3, "singular"},
+           {"pddrive --generate cd3d-12 --memory-limit 1kB", 4, "need"},
+           {"CUDA_VISIBLE_DEVICES= pddrive a.mtx --device gpu", 4, "GPU"},
+           {"pddrive a.mtx --report none/report.json", 4, "cannot write"},
+           {"pddrive a.mtx --report /dev/full", 4, "cannot write"},
+           {"ulimit -f 1 && pddrive --generate cd2d-30 --quiet", 4, "x.mtx: cannot write"}}) {
+    files.write("x.mtx", "earlier");
+    EXPECT_EQ(run(command + std::string(" --out x.mtx")), status) << command;
+    EXPECT_PRED2(contains, errors, cause) << command;
+    EXPECT_FALSE(contains(out, "Solved")) << command;
+    EXPECT_EQ(files.read("x.mtx"), "earlier") << command;
+  }
+}
+
+TEST_F(Drivers, AFailedWriteIsInTheReport) {
+  EXPECT_PRED2(contains, report_of("pddrive a.mtx --out /dev/full", 4)["message"].get<std::string>(),
+               "cannot write");
+}
+
+TEST_F(Drivers, HelpSucceeds) {
+  EXPECT_EQ(run("pcdrive3d --help"), 0);
+  EXPECT_PRED2(contains, out, "--symmetry");
+}
+
+TEST_F(Drivers, ShowProgressOnATerminalWhileTheyWait) {
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+  if (terminal < 0 || unlockpt(terminal) != 0) GTEST_SKIP() << "no pseudo-terminal";
+  FILE* input =
+      popen(in_folder(std::string("pddrive /dev/stdin >stdout 2>") + ptsname(terminal)).c_str(), "w");
+  std::array<char, 64> shown{};
+  EXPECT_GT(read(terminal, shown.data(), shown.size() - 1), 0);
+  EXPECT_PRED2(contains, shown.data(), "Reading: 1 s");
+  std::fputs(files.read("a.mtx").c_str(), input);
+  EXPECT_EQ(pclose(input), 0);
+  close(terminal);
+}
+
+}  // namespace
+}  // namespace arborlu::test

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds everything in build/, and runs the tests. Arguments go to ctest.
+set -euo pipefail
+source "$(dirname "${BASH_SOURCE[0]}")/cmake/setup.sh"
+
+build all
+run_tests "$root/build" "$@"
