@@ -1,6 +1,5 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
-arborlu_test(analysis arborlu_analysis)
 arborlu_test(io arborlu_io)
 if(TARGET drivers)
   find_package(nlohmann_json REQUIRED)
@@ -9,3 +8,11 @@ if(TARGET drivers)
   add_dependencies(test_drivers drivers)
 endif()
 add_subdirectory(fuzz)
+
+# Generators and checks. A test that uses checked_solver.h links the solver itself, after this.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(arborlu_support STATIC ${support_sources})
+target_include_directories(arborlu_support PUBLIC . ${PROJECT_SOURCE_DIR}/SRC/include)
+target_link_libraries(arborlu_support PUBLIC GTest::gtest)
+
+arborlu_test(sparse arborlu_support arborlu_sparse)

@@ -15,6 +15,7 @@ namespace {
 
 constexpr double nearly_symmetric = 0.7;   // The share of off-diagonal entries that have a mirror image.
 constexpr Count overlap_entries = 100000;  // Smaller matrices are weighed before a thread has started.
+constexpr int weighing_share = 4;          // Weighing takes at most a quarter as long as ordering.
 
 bool order_is_free(const OrderingRequest& request) {
   return request.kept == 0 && request.method != ARBORLU_ORDERING_USER &&
@@ -36,9 +37,10 @@ void weigh_into(const Pattern& a, Magnitudes magnitudes, bool symmetric, Scaling
 // The ordering does not need the weighing, whose matching is serial, so the two run side by side.
 void order_in_place(const Pattern& a, Magnitudes magnitudes, const Pattern& graph,
                     const AnalysisRequest& request, Analysis& result) {
-  const bool overlap = omp_get_max_threads() > 1 && a.entries() > overlap_entries;
+  const int threads = omp_get_max_threads();
+  const bool overlap = threads > 1 && a.entries() > overlap_entries;
   auto weighed = std::async(overlap ? std::launch::async : std::launch::deferred, [&] {
-    const ThreadScope scope(overlap ? 1 : 0);
+    const ThreadScope scope(overlap ? divide_up(threads, weighing_share) : 0);
     weigh_into(a, magnitudes, request.symmetric, ScalingMethod::automatic, result);
   });
   const Stopwatch watch;

@@ -24,11 +24,11 @@ enum class ScalingMethod {
 
 struct Weighing {
   Scaling scaling;
-  ScalingMethod method;      // The one that was taken.
-  bool weak_diagonal;        // Pivots on the diagonal are likely to fail.
-  Array<Index> transversal;  // For each row, the place of a nonzero entry, no two in one column. If the
-                             // method is matching, of largest product once entries are rounded to powers of
-                             // two. Empty if A is structurally singular.
+  ScalingMethod method;  // The one that was taken.
+  bool weak_diagonal;    // Pivots on the diagonal are likely to fail.
+  // For each row, the place of a nonzero entry, no two in one column. If the method is matching, their
+  // product is the largest, to within a small factor for each entry. Empty if A is structurally singular.
+  Array<Index> transversal;
   Index unmatched_row = none, unmatched_column = none;  // Set if A is structurally singular.
 };
 

@@ -9,11 +9,11 @@
 namespace arborlu::detail {
 namespace {
 
+constexpr int fraction_bits = 52, bias = 1023;  // Of a double.
 constexpr int unset = std::numeric_limits<int>::min();
 constexpr int most_sweeps = 16;  // A sweep halves the distance to balance, which starts below 2^12.
 
 std::int16_t nearest_exponent(double magnitude) {
-  constexpr int fraction_bits = 52, bias = 1023;
   // Carries into the exponent where the significand is above the square root of 2.
   constexpr std::uint64_t carry =
       std::bit_cast<std::uint64_t>(2.0) - std::bit_cast<std::uint64_t>(std::numbers::sqrt2);
@@ -75,6 +75,10 @@ Exponents exponents_of(const Pattern& a, Magnitudes magnitudes) {
   Exponents exponents(a.entries());
   parallel_for(a.entries(), light_grain, [&](Count e) { exponents[e] = nearest_exponent(magnitudes[e]); });
   return exponents;
+}
+
+double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + bias) << fraction_bits);
 }
 
 Shifts equilibrate(const Pattern& a, const Exponents& exponents, bool symmetric) {

@@ -14,6 +14,9 @@ constexpr std::int16_t zero_entry = std::numeric_limits<std::int16_t>::min();
 
 Exponents exponents_of(const Pattern& a, Magnitudes magnitudes);
 
+// For exponents of normal doubles.
+double power_of_two(int exponent);
+
 // Entry (i, j) with the exponent e is scaled to the exponent e + rows[i] + columns[j].
 struct Shifts {
   Array<int> rows, columns;

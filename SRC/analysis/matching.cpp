@@ -7,6 +7,7 @@
 #include <map>
 #include <vector>
 
+#include "analysis/auction.h"
 #include "sparse/grouping.h"
 
 namespace arborlu::detail {
@@ -17,9 +18,13 @@ constexpr Count fruitful_share = 8;  // A sweep that matches one in this many fr
 
 class Matcher {
  public:
-  Matcher(const Pattern& a, const Array<int>& costs)
-      : a_(a), costs_(costs), rows_(a.order()), columns_(a.order()) {
-    parallel_for(a.order(), row_grain, [&](Index i) { start_row(i); });
+  Matcher(const Pattern& a, Array<int> costs)
+      : a_(a), costs_(std::move(costs)), rows_(a.order()), columns_(a.order()) {
+    const Array<Lot> lots = a.order() >= auction_order ? auction(a, costs_) : cheap_diagonal(a, costs_);
+    parallel_for(a.order(), row_grain, [&](Index i) {
+      columns_[i] = {-lots[i].price, unreached, lots[i].owner, 0};
+      start_row(i, lots);
+    });
     for (Index i = 0; i < a.order(); ++i)
       if (rows_[i].entry == none) free_.push_back(i);
   }
@@ -54,13 +59,16 @@ class Matcher {
     Index row, entry, left;  // The entry last taken out of the row, and the number not yet tried.
   };
 
-  void start_row(Index i) {
-    int least = no_edge;
-    for (Count e = a_.start[i]; e < a_.start[i + 1]; ++e) least = std::min(least, costs_[e]);
-    const Count diagonal = a_.find(i, i);
-    const bool taken = diagonal != none && least != no_edge && costs_[diagonal] == least;
-    rows_[i] = {least, taken ? static_cast<Index>(diagonal) : none};
-    columns_[i] = {0, unreached, taken ? i : none, 0};
+  // What the auction left of slack on the row's own entry is taken off that entry's cost.
+  void start_row(Index i, const Array<Lot>& lots) {
+    Row row{no_edge, none};
+    for (Count e = a_.start[i]; e < a_.start[i + 1]; ++e) {
+      const Lot lot = lots[a_.index[e]];
+      row.dual = std::min(row.dual, Count{costs_[e]} + lot.price);
+      if (lot.owner == i) row.entry = static_cast<Index>(e);
+    }
+    if (row.entry != none) costs_[row.entry] = static_cast<int>(row.dual) - lots[a_.index[row.entry]].price;
+    rows_[i] = row;
   }
 
   bool is_tight(Index i, Count e) const {
@@ -159,7 +167,7 @@ class Matcher {
   }
 
   const Pattern& a_;
-  const Array<int>& costs_;
+  Array<int> costs_;
   Array<Row> rows_;
   Array<Column> columns_;
   std::vector<Index> free_;  // Rows not yet matched.
@@ -169,6 +177,6 @@ class Matcher {
 
 }  // namespace
 
-Matching match(const Pattern& a, const Array<int>& costs) { return Matcher(a, costs).run(); }
+Matching match(const Pattern& a, Array<int> costs) { return Matcher(a, std::move(costs)).run(); }
 
 }  // namespace arborlu::detail

@@ -1,6 +1,4 @@
 // The choice of a scaling, and the transversal that shows a matrix to be structurally nonsingular.
-#include <cmath>
-
 #include "analysis/analysis.h"
 #include "analysis/equilibration.h"
 #include "analysis/matching.h"
@@ -69,7 +67,7 @@ void add_duals(const Matching& matching, Count limit, bool symmetric, Shifts& sh
 Array<double> powers_of_two(const Array<int>& shifts) {
   Array<double> factors(shifts.size());
   parallel_for(length(shifts), light_grain, [&](Index i) {
-    factors[i] = std::ldexp(1.0, std::clamp(shifts[i], -widest_shift, widest_shift));
+    factors[i] = power_of_two(std::clamp(shifts[i], -widest_shift, widest_shift));
   });
   return factors;
 }
