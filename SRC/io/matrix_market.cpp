@@ -43,9 +43,11 @@ bool has_matrix_market_banner(std::string_view text) {
 Entries parse_matrix_market(std::string_view text) {
   Cursor cursor(text);
   auto banner = take_banner(cursor);
-  if (!banner)
-    refuse(cursor.lines_passed(), "expected a banner such as '%%MatrixMarket matrix {}' or '... {}'",
-           "coordinate real general", "array real general");
+  if (!banner) {
+    const Line first = Cursor(text).next_filled().value_or(Line{});
+    refuse(first.number, "expected a banner like '%%MatrixMarket matrix array real general', not {}",
+           excerpt(first.text));
+  }
   Entries e;
   take_keyword<bool>(*banner, "object", {{"matrix", true}});
   e.full = take_keyword<bool>(*banner, "layout", {{"coordinate", false}, {"array", true}});

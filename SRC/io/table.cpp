@@ -1,6 +1,7 @@
 #include "io/table.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 namespace arborlu::detail {
@@ -15,17 +16,35 @@ std::optional<Count> to_whole_real(std::string_view word) {
   return static_cast<Count>(*value);
 }
 
-Index take_index(Line& line, int base, Index size, const char* what) {
+// Takes the next word if it is a number in C's plain spelling. Nearly all are, and need only this one pass.
+template <class T>
+bool take_plain(std::string_view& text, T& number) {
+  const char *begin = text.data(), *end = begin + text.size();
+  while (begin != end && is_blank(*begin)) ++begin;
+  const auto [stop, error] = std::from_chars(begin, end, number);
+  if (error != std::errc() || (stop != end && !is_blank(*stop)) || !std::isfinite(number)) return false;
+  text.remove_prefix(stop - text.data());
+  return true;
+}
+
+Count take_unusual_index(Line& line, const char* what) {
   const std::string_view word = take_word(line.text);
   auto index = to_integer(word);
   if (!index) index = to_whole_real(word);
   if (!index) refuse_number(line.number, word, what);
-  if (*index < base || *index - base >= size)
-    refuse(line.number, "{} is {}, out of the range {} to {}", what, *index, base, size + base - 1);
-  return static_cast<Index>(*index - base);
+  return *index;
+}
+
+Index take_index(Line& line, int base, Index size, const char* what) {
+  Count index = 0;
+  if (!take_plain(line.text, index)) index = take_unusual_index(line, what);
+  if (index < base || index - base >= size)
+    refuse(line.number, "{} is {}, out of the range {} to {}", what, index, base, size + base - 1);
+  return static_cast<Index>(index - base);
 }
 
 double take_real(Line& line, const char* what) {
+  if (double plain = 0; take_plain(line.text, plain)) return plain;
   const std::string_view word = take_word(line.text);
   const auto value = to_real(word);
   if (!value) refuse_number(line.number, word, what);

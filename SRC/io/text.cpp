@@ -105,14 +105,14 @@ std::optional<Line> Cursor::next_filled() {
     const std::string_view text = rest_.substr(0, rest_.find('\n'));
     rest_.remove_prefix(std::min(text.size() + 1, rest_.size()));
     ++passed_;
-    if (!std::all_of(text.begin(), text.end(), is_blank)) return Line{text, passed_};
+    if (!trimmed(text).empty()) return Line{text, passed_};
   }
   return std::nullopt;
 }
 
 std::optional<Line> Cursor::next_record() {
   while (const auto line = next_filled()) {
-    const char first = *std::find_if_not(line->text.begin(), line->text.end(), is_blank);
+    const char first = trimmed(line->text).front();
     if (first != '%' && first != '#') return line;
   }
   return std::nullopt;
