@@ -8,17 +8,22 @@ namespace {
 
 constexpr Count work_per_entry = 32;  // Well above what an auction that is getting somewhere takes.
 constexpr Index lookahead = 8;        // Bids between asking for a row's memory and using it.
+constexpr int flat_ceiling = 32;      // Reaches free columns about this many entries away.
 
 class Auction {
  public:
   Auction(const Pattern& a, const Array<int>& costs) : a_(a), costs_(costs), lots_(cheap_diagonal(a, costs)) {
     for (const int cost : costs) ceiling_ = std::max(ceiling_, cost == no_edge ? 0 : 2 * cost);
+    flat_ = ceiling_ == 0;
+    if (flat_) ceiling_ = flat_ceiling;
     for (Index i = 0; i < a.order(); ++i)
       if (lots_[i].owner == none) bidders_.push_back(i);
   }
 
   Array<Lot> run() && {
     while (!bidders_.empty() && work_ < work_per_entry * a_.entries()) round();
+    if (flat_)
+      for (Lot& lot : lots_) lot.price = 0;
     return std::move(lots_);
   }
 
@@ -66,7 +71,8 @@ class Auction {
   Array<Lot> lots_;
   Array<Index> bidders_;
   int ceiling_ =
-      0;  // Higher prices would only measure the length of a path, which the exact search does better.
+      0;       // Higher prices would only measure the length of a path, which the exact search does better.
+  bool flat_;  // All costs are 0, so prices only steer the bidders to free columns, and can then be dropped.
   Count work_ = 0;
 };
 

@@ -1,0 +1,22 @@
+// Dense LAPACK as the reference.
+#pragma once
+
+#include <vector>
+
+#include "support/system.h"
+
+namespace arborlu::test {
+
+// Ascending, of a Hermitian matrix.
+std::vector<double> eigenvalues(const System& a);
+
+struct SingularValues {
+  double largest, smallest;
+  Values left, right;  // The singular vectors of the smallest.
+};
+
+SingularValues extreme_singular_values(const System& a);
+
+Values solve_dense(const System& a, Values b, arborlu_operation operation);
+
+}  // namespace arborlu::test

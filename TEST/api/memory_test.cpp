@@ -1,0 +1,88 @@
+// Memory limits, and sizes past 32 bits. The latter need about 30 GB, and run if ARBORLU_HUGE_TESTS is set.
+#include <algorithm>
+
+#include "support/checked_solver.h"
+#include "support/generators.h"
+
+namespace arborlu::test {
+namespace {
+
+ARBORLU_ON_EACH_DEVICE(Memory);
+
+std::int64_t predicted_bytes(CheckedSolver solver, const System& a) {
+  EXPECT_TRUE(solver.gave(solver.analyse(a)));
+  return static_cast<std::int64_t>(solver.statistic(ARBORLU_STAT_PREDICTED_BYTES));
+}
+
+TEST_P(Memory, ThePredictedNeedIsEnoughForAnyNumberOfColumns) {
+  const System a = convection(16, 16, 16);
+  const std::int64_t need = predicted_bytes(make_solver(), a);
+  CheckedSolver solver = make_solver();
+  solver.set(ARBORLU_OPTION_MEMORY_LIMIT, need);
+  EXPECT_TRUE(solver.loads_and_solves(a));
+  EXPECT_TRUE(solver.refactors_and_solves(a));
+  EXPECT_TRUE(solver.solves(solver.right_hand_side(20)));
+  EXPECT_LE(solver.statistic(ARBORLU_STAT_PEAK_BYTES), need);
+  EXPECT_GE(solver.statistic(ARBORLU_STAT_PEAK_BYTES), solver.statistic(ARBORLU_STAT_FACTOR_BYTES));
+}
+
+TEST_P(Memory, ALowerLimitIsRefusedWithBothFiguresAndCanBeLifted) {
+  const System a = convection(16, 16, 16);
+  const std::int64_t need = predicted_bytes(make_solver(), a);
+  for (const std::int64_t limit : {need / 2, need / 100}) {
+    CheckedSolver solver = make_solver();
+    solver.set(ARBORLU_OPTION_MEMORY_LIMIT, limit);
+    const arborlu_status status = solver.load(a);
+    EXPECT_TRUE(solver.gave(status, ARBORLU_OUT_OF_MEMORY, std::to_string(limit)));
+    EXPECT_TRUE(solver.gave(status, ARBORLU_OUT_OF_MEMORY, std::to_string(need)));
+    EXPECT_LE(solver.statistic(ARBORLU_STAT_PEAK_BYTES), limit);
+    solver.set(ARBORLU_OPTION_MEMORY_LIMIT, 0);
+    EXPECT_TRUE(solver.refactors_and_solves(a));
+  }
+}
+
+TEST_P(Memory, DelaysThatOutgrowTheLimitLeaveTheSolverUsable) {
+  const System a = random_weak(600, 1, 0, 1);
+  const auto unmatched = [] {
+    CheckedSolver solver = make_solver();
+    solver.set(ARBORLU_OPTION_MATCHING, ARBORLU_NEVER);
+    return solver;
+  };
+  CheckedSolver solver = unmatched();
+  solver.set(ARBORLU_OPTION_MEMORY_LIMIT, predicted_bytes(unmatched(), a));
+  EXPECT_TRUE(solver.gave(solver.load(a), ARBORLU_OUT_OF_MEMORY));
+  solver.set(ARBORLU_OPTION_MEMORY_LIMIT, 0);
+  EXPECT_TRUE(solver.refactors_and_solves(a));
+}
+
+constexpr double two_to_31 = 0x1p31;
+
+TEST_P(Memory, HugeFactorsFrom32BitInput) {
+  if (!huge_tests()) GTEST_SKIP() << "ARBORLU_HUGE_TESTS is not set";
+  CheckedSolver solver = make_solver(ARBORLU_FLOAT);
+  EXPECT_TRUE(solver.loads_and_solves(convection(116, 116, 116)));
+  EXPECT_GT(solver.statistic(ARBORLU_STAT_FACTOR_ENTRIES), two_to_31);
+  EXPECT_EQ(solver.statistic(ARBORLU_STAT_SEARCHES), 0);
+}
+
+TEST_P(Memory, HugeRightHandSides) {
+  if (!huge_tests()) GTEST_SKIP() << "ARBORLU_HUGE_TESTS is not set";
+  constexpr std::int64_t n = 1 << 18, columns = 8200;
+  static_assert(n * columns > two_to_31);
+  CheckedSolver solver = make_solver(ARBORLU_FLOAT);
+  ASSERT_TRUE(solver.gave(solver.load(block_diagonal(laplacian(8, 8, 1, 4), n / 64))));
+  std::vector<float> x(n * columns);
+  // Each row of A sums to 4.
+  for (std::int64_t k = 0; k < columns; ++k) std::fill_n(x.begin() + k * n, n, static_cast<float>(4 * k));
+  const arborlu_dense both{x.data(), columns, 0, ARBORLU_HOST_MEMORY};
+  ASSERT_TRUE(solver.gave(arborlu_solve(solver.handle(), ARBORLU_NO_TRANSPOSE, &both, &both)));
+  for (std::int64_t k = 0; k < columns; ++k) {
+    const auto wrong = [exact = static_cast<float>(k)](float value) {
+      return !(std::abs(value - exact) < 0.25F);
+    };
+    ASSERT_EQ(std::count_if(x.begin() + k * n, x.begin() + (k + 1) * n, wrong), 0) << "column " << k;
+  }
+}
+
+}  // namespace
+}  // namespace arborlu::test

@@ -1,0 +1,164 @@
+// Random patterns, scalings, rank deficiencies and scalars, with each status and answer checked against
+// LAPACK. Entries are small integers and scalings are powers of two, so a singular matrix is exactly so in
+// every scalar.
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "api/dense.h"
+#include "support/checked_solver.h"
+#include "support/generators.h"
+
+namespace arborlu::test {
+namespace {
+
+ARBORLU_ON_EACH_DEVICE(Property);
+
+Value small_integer(Random& random) {
+  const Value value = 4.0 * random.value();
+  return {std::round(value.real()), std::round(value.imag())};
+}
+
+System draw_pattern(Random& random) {
+  const std::array symmetries{ARBORLU_GENERAL, ARBORLU_GENERAL, ARBORLU_SYMMETRIC, ARBORLU_HERMITIAN};
+  System a{1 + random.below(60), {}, symmetries[random.below(4)]};
+  const bool general = a.symmetry == ARBORLU_GENERAL, mirrored = general && random.below(2) == 0;
+  const auto add = [&](int i, int j) {
+    const Value value = small_integer(random);
+    if (general || i == j)
+      a.add(i, j, a.symmetry == ARBORLU_HERMITIAN ? value.real() : value);
+    else
+      a.add_pair(i, j, value);
+    if (mirrored) a.add(j, i, small_integer(random));
+  };
+  const double diagonal = random.uniform(-0.5, 1.5), transversal = random.uniform(0.8, 2);
+  const std::vector<int> partner = random.permutation(a.n);
+  for (int i = 0; i < a.n; ++i) {
+    if (random.uniform(0, 1) < diagonal) add(i, i);
+    if (random.uniform(0, 1) < transversal) add(i, partner[i]);
+  }
+  for (int k = random.below(3 * a.n); k > 0; --k) add(random.below(a.n), partner[random.below(a.n)]);
+  return a;
+}
+
+// Row `target` becomes the sum of two others, and so does the column where the matrix is symmetric.
+void make_dependent(System& a, int target, int first, int second) {
+  for (int Entry::*line : {&Entry::row, &Entry::column}) {
+    std::erase_if(a.entries, [&](const Entry& entry) { return entry.*line == target; });
+    for (Entry entry : std::vector(a.entries)) {
+      if (entry.*line != first && entry.*line != second) continue;
+      entry.*line = target;
+      a.entries.push_back(entry);
+    }
+    if (a.symmetry == ARBORLU_GENERAL) return;
+  }
+}
+
+System summed(System a) {
+  std::map<std::pair<int, int>, Value> sums;
+  for (const auto& [i, j, value] : std::exchange(a.entries, {})) sums[{i, j}] += value;
+  for (const auto& [place, value] : sums) a.add(place.first, place.second, value);
+  return a;
+}
+
+System draw_matrix(Random& random, arborlu_scalar scalar) {
+  System a = draw_pattern(random);
+  for (int deficiency = random.below(6) - 3; deficiency > 0 && a.n > 2; --deficiency) {
+    const std::vector<int> rows = random.permutation(a.n);
+    make_dependent(a, rows[0], rows[1], rows[2]);
+  }
+  return rounded(summed(a), scalar);
+}
+
+bool is_singular(const SingularValues& sigma) { return sigma.smallest <= 1e-13 * sigma.largest; }
+
+// Random values in place of the nonzero ones are singular only if all values would be.
+bool is_structurally_singular(System a, Random& random) {
+  for (Entry& entry : a.entries) entry.value = entry.value == 0.0 ? 0 : random.value();
+  return is_singular(extreme_singular_values(a));
+}
+
+// op(M) y = c, given to the solver as op(A) x = b with A = diag(rows) M diag(columns).
+class Trial {
+ public:
+  Trial(int seed, arborlu_device device)
+      : random_(seed),
+        scalar_(all_scalars[random_.below(4)]),
+        operation_(all_operations[random_.below(3)]),
+        m_(draw_matrix(random_, scalar_)),
+        solver_(scalar_, device) {
+    const int spread = random_.below(2) * random_.below(is_single_scalar(scalar_) ? 10 : 60);
+    for (int i = 0; i < m_.n; ++i) {
+      rows_.push_back(std::exp2(random_.below(2 * spread + 1) - spread));
+      columns_.push_back(m_.symmetry == ARBORLU_GENERAL ? std::exp2(random_.below(2 * spread + 1) - spread)
+                                                        : rows_[i]);
+    }
+    solver_.set(ARBORLU_OPTION_TILE_SIZE, random_.below(3) == 0 ? 8 : 0);
+  }
+
+  // Returns the kind of matrix that it turned out to be.
+  std::string check() {
+    System a = m_;
+    for (Entry& entry : a.entries) entry.value *= rows_[entry.row] * columns_[entry.column];
+    const arborlu_status status = solver_.load(a, all_layouts()[random_.below(12)]);
+    if (operation_ != ARBORLU_NO_TRANSPOSE) std::swap(rows_, columns_);
+    if (is_structurally_singular(m_, random_)) {
+      EXPECT_TRUE(solver_.gave(status, ARBORLU_SINGULAR));
+      return "structurally singular";
+    }
+    EXPECT_TRUE(solver_.gave(status));
+    Values y(m_.n);
+    std::generate(y.begin(), y.end(), [&] { return small_integer(random_); });
+    const Values c = multiply(m_, rounded(y, scalar_), operation_);
+    const SingularValues sigma = extreme_singular_values(m_);
+    if (is_singular(sigma)) {
+      check_singular(c, sigma);
+      return "singular";
+    }
+    const double bound = sigma.largest / sigma.smallest * m_.n * tolerance_of(scalar_);
+    check_regular(c, bound);
+    return "regular";
+  }
+
+ private:
+  Values b_of(Values c) const {
+    for (int i = 0; i < m_.n; ++i) c[i] *= rows_[i];
+    return c;
+  }
+
+  void check_regular(const Values& c, double bound) const {
+    Solution solution = solver_.solve(b_of(c), operation_);
+    ASSERT_TRUE(solver_.accepts(solution, b_of(c), operation_));
+    for (int i = 0; i < m_.n; ++i) solution.x[i] *= columns_[i];
+    EXPECT_LE(relative_difference(solution.x, solve_dense(m_, c, operation_)), bound);
+  }
+
+  void check_singular(const Values& c, const SingularValues& sigma) const {
+    EXPECT_TRUE(solver_.solves(b_of(c), operation_));
+    Values outside =
+        operation_ == ARBORLU_NO_TRANSPOSE ? sigma.left : sigma.right;  // Orthogonal to the range.
+    for (Value& value : outside) value = operation_ == ARBORLU_TRANSPOSE ? std::conj(value) : value;
+    EXPECT_TRUE(solver_.gave(solver_.solve(b_of(outside), operation_).status, ARBORLU_SINGULAR));
+  }
+
+  Random random_;
+  arborlu_scalar scalar_;
+  arborlu_operation operation_;
+  System m_;
+  std::vector<double> rows_, columns_;
+  CheckedSolver solver_;
+};
+
+TEST_P(Property, EachStatusAndAnswerAgreesWithLapack) {
+  const int trials = GetParam() == ARBORLU_DEVICE_GPU ? 150 : 1500;
+  std::map<std::string, int> kinds;
+  for (int seed = 0; seed < trials; ++seed) {
+    SCOPED_TRACE(seed);
+    ++kinds[Trial(seed, GetParam()).check()];
+  }
+  for (const char* kind : {"regular", "singular", "structurally singular"})
+    EXPECT_GT(kinds[kind], trials / 30) << kind;
+}
+
+}  // namespace
+}  // namespace arborlu::test

@@ -1,0 +1,142 @@
+// Device pointers, streams and the caller's CUDA state.
+#include <cuda_runtime_api.h>
+
+#include <chrono>
+#include <future>
+#include <thread>
+
+#include "support/checked_solver.h"
+#include "support/generators.h"
+
+namespace arborlu::test {
+namespace {
+
+class Cuda : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!gpu_works()) GTEST_SKIP() << "no usable GPU";
+  }
+};
+
+void check(cudaError_t status) { EXPECT_EQ(status, cudaSuccess) << cudaGetErrorString(status); }
+
+class DeviceBytes {
+ public:
+  explicit DeviceBytes(const Bytes& host) : size_(host.size()) {
+    void* block = nullptr;
+    check(cudaMalloc(&block, size_));
+    block_.reset(block);
+    check(cudaMemcpy(block, host.data(), size_, cudaMemcpyHostToDevice));
+    check(cudaStreamSynchronize(nullptr));
+  }
+  void* data() const { return block_.get(); }
+  Bytes read() const {
+    Bytes host(size_);
+    check(cudaMemcpy(host.data(), data(), size_, cudaMemcpyDeviceToHost));
+    return host;
+  }
+
+ private:
+  std::size_t size_;
+  std::unique_ptr<void, decltype(&cudaFree)> block_{nullptr, cudaFree};
+};
+
+auto make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)>(stream, cudaStreamDestroy);
+}
+
+void expect_solves_from_device_memory(arborlu_device device, arborlu_scalar scalar, Layout layout) {
+  const System first = shuffled(saddle_point(40, 25, 1), 1), second = rounded(scaled(first, 1, 1, 1), scalar);
+  const Input input(first, scalar, layout);
+  const DeviceBytes rows(input.rows), columns(input.columns), values(input.values);
+  arborlu_matrix a = input.fields;
+  a.rows = rows.data();
+  a.columns = columns.data();
+  a.values = values.data();
+  a.memory = ARBORLU_DEVICE_MEMORY;
+  const CheckedSolver solver(scalar, device);
+  ASSERT_TRUE(solver.gave(arborlu_analyse(solver.handle(), &a)));
+  ASSERT_TRUE(solver.gave(arborlu_factor(solver.handle())));
+  const DeviceBytes new_values(Input(second, scalar, layout).values);
+  ASSERT_TRUE(solver.gave(arborlu_refactor(solver.handle(), new_values.data(), ARBORLU_DEVICE_MEMORY)));
+
+  Bytes b = pack(random_values(std::size_t{3} * first.n, 1), scalar), x(b.size());
+  const DeviceBytes b_there(b), x_there(x);
+  const arborlu_dense b_host{b.data(), 3, 0, ARBORLU_HOST_MEMORY},
+      b_device{b_there.data(), 3, 0, ARBORLU_DEVICE_MEMORY};
+  const arborlu_dense x_host{x.data(), 3, 0, ARBORLU_HOST_MEMORY},
+      x_device{x_there.data(), 3, 0, ARBORLU_DEVICE_MEMORY};
+  ASSERT_TRUE(solver.gave(arborlu_solve(solver.handle(), ARBORLU_NO_TRANSPOSE, &b_device, &x_host)));
+  EXPECT_LE(backward_error(second, unpack(x, scalar), unpack(b, scalar), ARBORLU_NO_TRANSPOSE, scalar),
+            tolerance_of(scalar));
+  ASSERT_TRUE(solver.gave(arborlu_solve(solver.handle(), ARBORLU_NO_TRANSPOSE, &b_host, &x_device)));
+  EXPECT_TRUE(x_there.read() == x && b_there.read() == b && values.read() == input.values);
+  ASSERT_TRUE(solver.gave(arborlu_solve(solver.handle(), ARBORLU_NO_TRANSPOSE, &b_device, &b_device)));
+  EXPECT_TRUE(b_there.read() == x);
+}
+
+TEST_F(Cuda, EveryArrayMayBeInDeviceMemory) {
+  std::size_t turn = 0;
+  for (const Layout layout : all_layouts())
+    expect_solves_from_device_memory(ARBORLU_DEVICE_GPU, all_scalars[turn++ % all_scalars.size()], layout);
+  expect_solves_from_device_memory(ARBORLU_DEVICE_AUTO, ARBORLU_DOUBLE, {});
+}
+
+// The right-hand side arrives late, on a stream that the null stream does not wait for.
+void expect_follows_its_stream(const System& a) {
+  const auto stream = make_stream();
+  CheckedSolver solver(ARBORLU_DOUBLE, ARBORLU_DEVICE_GPU);
+  ASSERT_TRUE(solver.gave(arborlu_set_stream(solver.handle(), stream.get())));
+  ASSERT_TRUE(solver.loads_and_solves(a));
+  const Values b = solver.right_hand_side();
+  const Bytes packed = pack(b, ARBORLU_DOUBLE);
+  const DeviceBytes source(packed), x(Bytes(packed.size()));
+  check(cudaLaunchHostFunc(
+      stream.get(), [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(30)); }, nullptr));
+  check(cudaMemcpyAsync(x.data(), source.data(), packed.size(), cudaMemcpyDeviceToDevice, stream.get()));
+  const arborlu_dense both{x.data(), 1, 0, ARBORLU_DEVICE_MEMORY};
+  const arborlu_status status = arborlu_solve(solver.handle(), ARBORLU_NO_TRANSPOSE, &both, &both);
+  EXPECT_TRUE(solver.accepts({status, unpack(x.read(), ARBORLU_DOUBLE)}, b));
+}
+
+TEST_F(Cuda, TwoSolversOnTwoThreadsFollowTheirOwnStreams) {
+  auto other = std::async(std::launch::async, expect_follows_its_stream, convection(16, 16, 16));
+  expect_follows_its_stream(saddle_point(400, 300, 1));
+  other.get();
+}
+
+// With one GPU this shows only that the current device is kept.
+TEST_F(Cuda, TheCallerMayChangeTheCurrentDevice) {
+  int devices = 0, current = -1;
+  check(cudaGetDeviceCount(&devices));
+  CheckedSolver solver(ARBORLU_DOUBLE, ARBORLU_DEVICE_GPU);
+  ASSERT_TRUE(solver.loads_and_solves(convection(9, 9, 9)));
+  check(cudaSetDevice(devices - 1));
+  EXPECT_TRUE(solver.refactors_and_solves(convection(9, 9, 9)));
+  check(cudaGetDevice(&current));
+  EXPECT_EQ(current, devices - 1);
+  check(cudaSetDevice(0));
+}
+
+std::size_t free_device_bytes() {
+  std::size_t free = 0, total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  return free;
+}
+
+TEST_F(Cuda, DeviceMemoryStaysFlat) {
+  constexpr std::size_t granule = std::size_t{2} << 20;  // The driver takes memory in pieces of this size.
+  const System a = saddle_point(200, 150, 1);
+  const auto cycle = [&] { return CheckedSolver(ARBORLU_DOUBLE, ARBORLU_DEVICE_GPU).loads_and_solves(a); };
+  CheckedSolver solver(ARBORLU_DOUBLE, ARBORLU_DEVICE_GPU);
+  ASSERT_TRUE(solver.loads_and_solves(a) && solver.refactors_and_solves(a) && cycle());
+  const std::size_t before = free_device_bytes();
+  for (int k = 0; k < 1000; ++k) ASSERT_TRUE(solver.gave(solver.refactor(a)));
+  for (int k = 0; k < leak_cycles(ARBORLU_DEVICE_GPU); ++k) ASSERT_TRUE(cycle());
+  EXPECT_GE(free_device_bytes() + granule, before);
+}
+
+}  // namespace
+}  // namespace arborlu::test
