@@ -16,3 +16,6 @@ target_include_directories(arborlu_support PUBLIC . ${PROJECT_SOURCE_DIR}/SRC/in
 target_link_libraries(arborlu_support PUBLIC GTest::gtest)
 
 arborlu_test(sparse arborlu_support arborlu_sparse)
+arborlu_test(analysis arborlu_support arborlu_analysis)
+add_executable(bench_ordering bench/ordering.cpp)
+target_link_libraries(bench_ordering PRIVATE arborlu_analysis arborlu_io)

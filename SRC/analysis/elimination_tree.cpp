@@ -5,11 +5,10 @@
 #include <vector>
 
 #include "analysis/forest.h"
+#include "sparse/grouping.h"
 
 namespace arborlu::detail {
 namespace {
-
-constexpr Count row_grain = 4096;  // Rows whose entries are enough to pay for waking a thread.
 
 // Liu's algorithm. A range of columns with no entries to its left touches nothing outside itself.
 Array<Index> find_parents(const Pattern& graph, std::span<const Index> order,

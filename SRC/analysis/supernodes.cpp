@@ -9,8 +9,6 @@
 namespace arborlu::detail {
 namespace {
 
-constexpr Index pivots_in_one_step = 32;  // A wider front takes several steps, each as long as a level.
-
 // A level goes only if all of its fronts do, so they share its cost.
 class LevelShares {
  public:

@@ -3,12 +3,20 @@
 #include <algorithm>
 #include <iterator>
 
+#include "analysis/dissection.h"
 #include "analysis/fan_in.h"
 #include "analysis/library_orderings.h"
+#include "analysis/reduction.h"
 #include "analysis/supernodes.h"
+#include "sparse/grouping.h"
 
 namespace arborlu::detail {
 namespace {
+
+// A graph's size is its vertices plus its entries. Up to these, minimum degree is the quicker to compute and
+// about as good.
+constexpr double small_mesh = 2e4, small_network = 3e5;
+constexpr double ordering_seconds = 2e-7;  // Either ordering with its tree, for each unit of size.
 
 Array<Index> without_kept(std::span<const Index> order, Index count) {
   Array<Index> result;
@@ -20,11 +28,62 @@ Array<Index> without_kept(std::span<const Index> order, Index count) {
 Array<Index> find_order(const Pattern& graph, const OrderingRequest& request, arborlu_ordering method) {
   const Index count = graph.order() - request.kept;
   switch (method) {
+    case ARBORLU_ORDERING_METIS: return metis_order(graph, count);
     case ARBORLU_ORDERING_AMD: return amd_order(graph, count);
     case ARBORLU_ORDERING_NATURAL: return natural_order(count);
     case ARBORLU_ORDERING_USER: return without_kept(request.user_order, count);
-    default: return metis_order(graph, count);
+    default: {
+      const Reduction reduction = reduce(graph, count);
+      return reduction.expand(dissection_order(reduction.core));
+    }
   }
+}
+
+OrderedTree tree_by(const Pattern& graph, const OrderingRequest& request, arborlu_ordering method) {
+  EliminationTree columns = elimination_tree(graph, find_order(graph, request, method));
+  return {limit_fan_in(form_fronts(graph, std::move(columns), request.costs)), method};
+}
+
+double predicted_seconds(const Tree& tree, const CostModel& costs) {
+  const TreeCost work = cost_of(tree);
+  Array<Index> steps(tree.fronts(), 0);  // On the longest path from a leaf.
+  double update_entries = 0;
+  Index most_steps = 0;
+  for (Index f = 0; f < tree.fronts(); ++f) {
+    update_entries += static_cast<double>(tree.updates(f)) * tree.updates(f);
+    steps[f] += std::max(1, divide_up(tree.pivots(f), pivots_in_one_step));
+    most_steps = std::max(most_steps, steps[f]);
+    if (tree.parent[f] != none) steps[tree.parent[f]] = std::max(steps[tree.parent[f]], steps[f]);
+  }
+  return work.flops * costs.flop + work.entries * costs.factor_entry + update_entries * costs.update_entry +
+         tree.fronts() * costs.front + most_steps * costs.level;
+}
+
+// On a mesh the degrees are much alike, and beyond a small size dissection always wins.
+bool is_mesh_like(const Pattern& graph) {
+  constexpr double widest_spread = 0.5;  // Their standard deviation over their mean.
+  const auto squares = static_cast<double>(sum_over(graph.order(), [&](Index v) {
+    const Count degree = length(graph.row(v));
+    return degree * degree;
+  }));
+  const auto sum = static_cast<double>(graph.entries());
+  return squares * graph.order() <= (1 + widest_spread * widest_spread) * sum * sum;
+}
+
+// Starts with the ordering that is likely to do. The other is tried only if the factorization is predicted
+// to take longer than finding it would, and then the quicker of the two is taken.
+OrderedTree choose_tree(const Pattern& graph, const OrderingRequest& request) {
+  const auto size = static_cast<double>(graph.order() + graph.entries());
+  const bool mesh = is_mesh_like(graph);
+  const bool greedy_first = size <= (mesh ? small_mesh : small_network);
+  OrderedTree first =
+      tree_by(graph, request, greedy_first ? ARBORLU_ORDERING_AMD : ARBORLU_ORDERING_DISSECTION);
+  if (mesh && !greedy_first) return first;
+  const double seconds = predicted_seconds(first.tree, request.costs);
+  if (seconds <= ordering_seconds * size) return first;
+  OrderedTree second =
+      tree_by(graph, request, greedy_first ? ARBORLU_ORDERING_DISSECTION : ARBORLU_ORDERING_AMD);
+  return std::move(seconds <= predicted_seconds(second.tree, request.costs) ? first : second);
 }
 
 }  // namespace
@@ -43,12 +102,10 @@ CostModel gpu_costs() {
 }
 
 OrderedTree order_and_factor(const Pattern& graph, const OrderingRequest& request) {
-  const bool ours = request.method == ARBORLU_ORDERING_AUTO || request.method == ARBORLU_ORDERING_DISSECTION;
-  const arborlu_ordering method = ours ? ARBORLU_ORDERING_METIS : request.method;
-  Tree tree = limit_fan_in(
-      form_fronts(graph, elimination_tree(graph, find_order(graph, request, method)), request.costs));
-  tree.column_order = tree.row_order;
-  return {std::move(tree), method};
+  OrderedTree result = request.method == ARBORLU_ORDERING_AUTO ? choose_tree(graph, request)
+                                                               : tree_by(graph, request, request.method);
+  result.tree.column_order = result.tree.row_order;
+  return result;
 }
 
 }  // namespace arborlu::detail

@@ -1,0 +1,73 @@
+// The weighted graphs that the orderings work on, with their random streams and tasks.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "analysis/forest.h"
+
+namespace arborlu::detail {
+
+// Rows are in no order and may have gaps between them, so that threads can fill them without counting first.
+struct Graph {
+  Array<Range> rows;
+  Array<Index> index;
+  Array<Index> weight;       // The unknowns that each vertex stands for.
+  Array<Index> edge_weight;  // Beside index; empty where all are 1.
+  Index total_weight = 0;
+
+  Index order() const { return length(rows); }
+  Index degree(Index v) const { return rows[v].end - rows[v].begin; }
+  std::span<const Index> row(Index v) const {
+    return {index.data() + rows[v].begin, index.data() + rows[v].end};
+  }
+};
+
+// The finaliser of SplitMix64.
+inline std::uint64_t scramble(std::uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+  return x ^ (x >> 31);
+}
+
+// Cheap to seed, so that every task has its own and no result depends on which thread ran first.
+class RandomStream {
+ public:
+  explicit RandomStream(std::uint64_t seed) : state_(seed) {}
+  Index below(Index bound) { return static_cast<Index>((next() >> 32) * bound >> 32); }
+  void shuffle(std::span<Index> items) {
+    for (Index k = 1; k < length(items); ++k) std::swap(items[k], items[below(k + 1)]);
+  }
+  RandomStream branch(Index k) const { return RandomStream(scramble(state_ + k + 1)); }
+
+ private:
+  std::uint64_t next() { return scramble(state_ += 0x9e3779b97f4a7c15); }
+  std::uint64_t state_;
+};
+
+constexpr Index task_vertices = 4096;  // A pass over fewer does not pay for a task.
+
+// Calls body(k) for each k of [0, count), as tasks of the current team if `spread`, and waits for them.
+template <class Body>
+void fork_join(Index count, bool spread, Body&& body) {
+  if (!spread || count == 1) {
+    for (Index k = 0; k < count; ++k) body(k);
+    return;
+  }
+  FirstException first;
+#pragma omp taskloop grainsize(1) shared(first, body)
+  for (Index k = 0; k < count; ++k) first.guard([&] { body(k); });
+  first.rethrow();
+}
+
+// Calls body(range) on pieces of [0, count), as tasks. No result may depend on where the pieces end.
+template <class Body>
+void fork_ranges(Index count, Body&& body) {
+  constexpr Index most_pieces = 8;  // Some bodies need scratch space as large as the graph.
+  const Index pieces =
+      std::clamp(count / (2 * task_vertices), 1, std::min(most_pieces, omp_get_num_threads()));
+  const auto bound = [&](Count k) { return static_cast<Index>(k * count / pieces); };
+  fork_join(pieces, true, [&](Index k) { body(Range{bound(k), bound(k + 1)}); });
+}
+
+}  // namespace arborlu::detail

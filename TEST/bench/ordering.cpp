@@ -1,0 +1,113 @@
+// Times each phase of the ordering and symbolic factorization, and compares the flops with METIS's.
+//
+//   bench_ordering [--no-metis] MATRIX...
+//
+// A MATRIX is a matrix file, a model problem such as cd3d-100, or a NAME.csr file: 64-bit order, entries and
+// a word that is not read, then 32-bit row starts and ascending columns.
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "analysis/dissection.h"
+#include "analysis/fan_in.h"
+#include "analysis/library_orderings.h"
+#include "analysis/reduction.h"
+#include "analysis/supernodes.h"
+#include "base/error.h"
+#include "base/stopwatch.h"
+#include "io/io.h"
+#include "sparse/grouping.h"
+#include "sparse/symmetrise.h"
+
+namespace arborlu::detail {
+namespace {
+
+Pattern read_csr(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  const auto read = [&](auto array) {
+    if (!file.read(reinterpret_cast<char*>(array.data()), bytes_of(array)))
+      fail(ARBORLU_INVALID_INPUT, "{} is missing or too short", path);
+    return array;
+  };
+  const Array<Count> header = read(Array<Count>(3));
+  const Array<Index> start = read(Array<Index>(header[0] + 1));
+  return {{start.begin(), start.end()}, read(Array<Index>(header[1]))};
+}
+
+Pattern pattern_of(const std::string& name) {
+  if (name.ends_with(".csr")) return read_csr(name);
+  const Stored a = std::filesystem::exists(name) ? read_matrix(nullptr, name, ARBORLU_COMPLEX_DOUBLE, {})
+                                                 : generate_matrix(name, ARBORLU_COMPLEX_DOUBLE, false);
+  const auto rows =
+      group_keys<Index>(a.rows, length(a.row), [&](Index e, auto emit) { emit(a.row[e], a.column[e]); });
+  return pattern_from_rows(a.rows, [&](Index i, auto emit) {
+    Index last = none;
+    for (const Index j : rows.group(i))
+      if (std::exchange(last, j) != j) emit(j);
+  });
+}
+
+// Of an LU factorization without explicit zeros.
+double flops_of(const EliminationTree& tree) {
+  double flops = 0;
+  for (const double below : tree.below) flops += below * (2 * below + 1);
+  return flops;
+}
+
+template <class Phase>
+auto timed(const char* name, Phase phase) {
+  const Stopwatch watch;
+  auto result = phase();
+  fmt::print(" {} {:.4f}", name, watch.seconds());
+  return result;
+}
+
+// Returns the flops of the dissection.
+double time_phases(const Pattern& graph) {
+  fmt::print("  seconds:");
+  const Reduction reduction = timed("reduce", [&] { return reduce(graph, graph.order()); });
+  const Array<Index> order =
+      timed("dissect", [&] { return reduction.expand(dissection_order(reduction.core)); });
+  EliminationTree columns = timed("tree", [&] { return elimination_tree(graph, order); });
+  const double flops = flops_of(columns);
+  Tree tree = timed("fronts", [&] { return form_fronts(graph, std::move(columns), gpu_costs()); });
+  tree = timed("fan-in", [&] { return limit_fan_in(std::move(tree)); });
+  const OrderedTree chosen =
+      timed("| default", [&] { return order_and_factor(graph, {.user_order = {}, .costs = gpu_costs()}); });
+  const TreeCost cost = cost_of(chosen.tree);
+  fmt::print("\n  dissection: {:.3g} flops; default: {}, {:.3g} flops, {:.3g} entries, {} fronts\n", flops,
+             chosen.method == ARBORLU_ORDERING_AMD ? "AMD" : "dissection", cost.flops, cost.entries,
+             chosen.tree.fronts());
+  return flops;
+}
+
+void run(std::vector<std::string> names) {
+  const bool compare = std::erase(names, "--no-metis") == 0;
+  if (names.empty()) fail(ARBORLU_INVALID_INPUT, "usage: bench_ordering [--no-metis] MATRIX...");
+  double log_sum = 0;
+  for (const std::string& name : names) {
+    const Pattern graph = symmetrise(pattern_of(name), false);
+    fmt::print("{}: {} vertices, {} threads\n", name, graph.order(), omp_get_max_threads());
+    const double flops = time_phases(graph);
+    if (!compare) continue;
+    const Array<Index> order = timed(" METIS: seconds", [&] { return metis_order(graph, graph.order()); });
+    const double ratio = (flops + 1) / (flops_of(elimination_tree(graph, order)) + 1);
+    fmt::print("; the dissection has {:.3f} of its flops\n", ratio);
+    log_sum += std::log(ratio);
+  }
+  if (compare) fmt::print("geometric mean: {:.3f}\n", std::exp(log_sum / length(names)));
+}
+
+}  // namespace
+}  // namespace arborlu::detail
+
+int main(int argc, char** argv) {
+  try {
+    arborlu::detail::run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 2;
+  }
+}
