@@ -100,10 +100,13 @@ ARBORLU_HD T conjugate_if(bool condition, T x) {
 // |x|, free of overflow.
 template <class T>
 ARBORLU_HD Real<T> magnitude(T x) {
-  if constexpr (is_complex<T>)
-    return std::hypot(x.re, x.im);
-  else
+  if constexpr (is_complex<T>) {
+    const Real<T> square = x.re * x.re + x.im * x.im;
+    using Limits = std::numeric_limits<Real<T>>;
+    return square >= Limits::min() && square <= Limits::max() ? std::sqrt(square) : std::hypot(x.re, x.im);
+  } else {
     return std::fabs(x);
+  }
 }
 
 // |re| + |im|: within a factor of 1.42 of |x|, and cheap enough for pivot tests.

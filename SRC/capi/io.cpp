@@ -2,10 +2,9 @@
 #include "io/io.h"
 
 #include <memory>
-#include <new>
 
-#include "base/error.h"
 #include "base/parallel.h"
+#include "capi/guard.h"
 
 struct arborlu_storage {
   arborlu::detail::Stored stored;
@@ -14,34 +13,11 @@ struct arborlu_storage {
 namespace arborlu::detail {
 namespace {
 
-thread_local std::string io_message;
-
-arborlu_status failed(arborlu_status status, const char* cause) noexcept {
-  try {
-    io_message = cause;
-  } catch (const std::bad_alloc&) {
-    io_message.clear();
-  }
-  return status;
-}
+thread_local Message io_message;
 
 template <class Work>
 arborlu_status guarded(Work work) noexcept {
-  io_message.clear();
-  try {
-    work();
-    return ARBORLU_SUCCESS;
-  } catch (const Error& error) {
-    return failed(error.status(), error.what());
-  } catch (const std::bad_alloc&) {
-    return failed(ARBORLU_OUT_OF_MEMORY, "out of memory");
-  } catch (const std::exception& error) {
-    return failed(ARBORLU_INTERNAL_ERROR, error.what());
-  }
-}
-
-void require(const void* argument, const char* name) {
-  if (argument == nullptr) fail(ARBORLU_INVALID_INPUT, "{} is null", name);
+  return guard(io_message, work);
 }
 
 void check_scalar(int scalar) {
@@ -84,7 +60,7 @@ using namespace arborlu::detail;
 
 void arborlu_free_storage(arborlu_storage* storage) { delete storage; }
 
-const char* arborlu_io_message() { return io_message.c_str(); }
+const char* arborlu_io_message() { return io_message.data(); }
 
 arborlu_status arborlu_read_matrix(const char* path, arborlu_scalar scalar, const arborlu_io_options* options,
                                    arborlu_matrix* a, arborlu_storage** storage) {

@@ -176,6 +176,9 @@ ARBORLU_API arborlu_status arborlu_factor(arborlu_solver* solver);
 ARBORLU_API arborlu_status arborlu_refactor(arborlu_solver* solver, const void* values,
                                             arborlu_memory memory);
 
+/* Frees the factors. The analysis, the pivot order and the values stay, for the next factorization. */
+ARBORLU_API arborlu_status arborlu_release_factors(arborlu_solver* solver);
+
 /* Solves op(A) X = B, checks the answer and repairs it if need be. X may be B. X is also written with the
    statuses ARBORLU_SINGULAR and ARBORLU_INACCURATE. */
 ARBORLU_API arborlu_status arborlu_solve(arborlu_solver* solver, arborlu_operation operation,

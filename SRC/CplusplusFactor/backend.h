@@ -1,0 +1,84 @@
+// What the drivers ask of a CPU or a GPU. Pointers are into the device's memory, and calls only queue work.
+#pragma once
+
+#include "CplusplusFactor/batch_factorize_marshall.h"
+#include "CplusplusFactor/device.h"
+#include "CplusplusFactor/search_front.h"
+#include "CplusplusFactor/sweep.h"
+#include "CplusplusFactor/vector_functors.h"
+#include "plan/plan.h"
+
+namespace arborlu::detail {
+
+// The solve kernels, with whatever they have prepared for one plan.
+template <class T>
+class Sweeper {
+ public:
+  virtual ~Sweeper() = default;
+  virtual void begin_sweep() {}
+  virtual void forward(const Sweep<T>& sweep, Index level) = 0;
+  virtual void backward(const Sweep<T>& sweep, Index level) = 0;
+};
+
+template <class T>
+class Backend {
+ public:
+  Backend(Device& device, Tuning tuning) : device_(device), tuning_(std::move(tuning)) {}
+  virtual ~Backend() = default;
+
+  Device& device() const { return device_; }
+  const Tuning& tuning() const { return tuning_; }
+
+  // Runs a functor for 0 .. count - 1.
+  virtual void marshal(Index count, const Marshaller<T>& functor) = 0;
+  // `maxima` has one entry for each column, and is needed only by functors that have maxima.
+  virtual void for_each(Index rows, Index columns, const VectorFunctor<T>& functor,
+                        Maxima* maxima = nullptr) = 0;
+  // Gives each task a team that suits fronts of `rows` rows.
+  virtual void for_teams(Index tasks, Index rows, const TeamFunctor<T>& functor) = 0;
+
+  // Takes each front of a fused batch from assembly to update.
+  virtual void factor_fused(const FrontView<T>& view, const Batch& batch) = 0;
+
+  // An unfused front is the sum of what gathers bring and of what these two add: A's entries and any children
+  // that gathers leave out, to the panels before the first step and to the update after the last.
+  virtual void complete_panels(const FrontView<T>& view, const Batch& batch) = 0;
+  virtual void complete_updates(const FrontView<T>& /*view*/, const Batch& /*batch*/) {}
+
+  // Variable-size batches. Diagonal blocks are at most tuning().block wide.
+  virtual void factor_diagonals(const FrontView<T>& view, const LuOp<T>* ops, Index count) = 0;
+  virtual void solve_panels(const FrontView<T>& view, TileList<TrsmOp<T>> list) = 0;
+  virtual void update(const FrontView<T>& view, TileList<GemmOp<T>> list) = 0;
+  virtual void assemble(const FrontView<T>& view, TileList<GemmOp<T>> list) = 0;  // Gathers alone.
+
+  // The same for one large operation. A block wider than tuning().block must be general or definite, with no
+  // marked pivots, and at most tuning().dense_block wide. Call prepare_dense before the first.
+  virtual void prepare_dense() {}
+  virtual void factor_diagonal(const FrontView<T>& view, const LuOp<T>& op) = 0;
+  virtual void solve_panel(const FrontView<T>& view, const TrsmOp<T>& op) = 0;
+  virtual void update(const FrontView<T>& view, const GemmOp<T>& op) = 0;
+
+  // The plan must outlive the result.
+  virtual std::unique_ptr<Sweeper<T>> make_sweeper(const Plan& plan) = 0;
+
+ private:
+  Device& device_;
+  Tuning tuning_;
+};
+
+// For tests: shrinks a tuning, so that fronts of a few times `tile` rows take every path. 0 changes nothing.
+inline Tuning shrunk(Tuning tuning, Index tile) {
+  if (tile == 0) return tuning;
+  tile = std::max(tile, 2);
+  auto& sizes = tuning.fused_sizes;
+  while (sizes.size() > 1 && sizes[sizes.size() - 2] >= tile) sizes.pop_back();
+  sizes.back() = std::min(sizes.back(), tile);
+  tuning.subtree_size = std::min(tuning.subtree_size, tile);
+  tuning.search_whole = std::min(tuning.search_whole, tile);
+  tuning.block = std::min(tuning.block, tile);
+  tuning.dense_block = std::min(tuning.dense_block, 2 * tuning.block);
+  tuning.dense_pivots = std::min(tuning.dense_pivots, 4 * tuning.block);
+  return tuning;
+}
+
+}  // namespace arborlu::detail

@@ -1,0 +1,146 @@
+#include "CplusplusFactor/cpu/cpu_backend.h"
+
+#include <mutex>
+
+#include "CplusplusFactor/cpu/dense.h"
+#include "CplusplusFactor/cpu/fronts.h"
+#include "CplusplusFactor/cpu/sweeper.h"
+#include "base/parallel.h"
+
+namespace arborlu::detail::cpu {
+namespace {
+
+Tuning cpu_tuning(int threads) {
+  Tuning tuning;
+  tuning.fused_sizes = {small_front};
+  tuning.subtree_size = Tuning::unlimited;
+  tuning.subtree_share = 1.0 / (8 * threads);  // Enough runs to even out the threads' loads.
+  tuning.subtree_floor = 1e6;                  // Less is not worth waking a thread for.
+  tuning.block = threads > 4 ? 128 : 256;      // One thread factors a diagonal block while the others wait.
+  tuning.dense_block = tuning.block;
+  tuning.gemm_tile =
+      threads > 4 ? TileShape{384, 256} : TileShape{768, 512};  // BLAS packs operands anew for each.
+  tuning.trsm_rows = 256;
+  tuning.search_whole = 24;
+  return tuning;
+}
+
+template <class T>
+class SerialTeam {
+ public:
+  static constexpr Index rows = 64;  // At a time, for vector loops.
+  static Index rank() { return 0; }
+  static Index size() { return 1; }
+  static void sync() {}
+  static Strongest strongest(Strongest own) { return own; }
+  SearchScratch<T>& scratch() { return scratch_; }
+
+ private:
+  SearchScratch<T> scratch_;
+};
+
+template <class T>
+class CpuBackend final : public Backend<T> {
+ public:
+  using Backend<T>::Backend;
+  using Backend<T>::tuning;
+
+  void marshal(Index count, const Marshaller<T>& functor) override {
+    std::visit([&](const auto& f) { parallel_for(count, 1024, f); }, functor);
+  }
+
+  void for_each(Index rows, Index columns, const VectorFunctor<T>& functor, Maxima* maxima) override {
+    std::visit([&](const auto& f) { run(rows, columns, f, maxima); }, functor);
+  }
+
+  void for_teams(Index tasks, Index rows, const TeamFunctor<T>& functor) override {
+    std::visit(
+        [&](const auto& f) {
+          parallel_for(tasks, rows <= small_front ? 32 : 1, [&](Index task) {
+            SerialTeam<T> team;
+            f(team, task);
+          });
+        },
+        functor);
+  }
+
+  void factor_fused(const FrontView<T>& view, const Batch& batch) override {
+    parallel_for(batch.runs.size(), 1, [&](Index r) {
+      const Index* run = view.run_start + batch.runs.begin + r;
+      for (Index k = run[0]; k < run[1]; ++k) factor_front(view, k, tuning().fused_sizes.back());
+    });
+  }
+
+  void complete_panels(const FrontView<T>& view, const Batch& batch) override {
+    parallel_for(batch.fronts.size(), 1,
+                 [&](Index k) { add_entries(view, view.fronts[batch.fronts.begin + k]); });
+  }
+
+  void factor_diagonals(const FrontView<T>& view, const LuOp<T>* ops, Index count) override {
+    parallel_for(count, 1, [&](Index k) { factor_block(view.pivoting, ops[k]); });
+  }
+  void solve_panels(const FrontView<T>& view, TileList<TrsmOp<T>> list) override {
+    parallel_for(list.count, 1,
+                 [&](Count t) { solve_tile(view, list.ops[list.tiles[t].op], list.tiles[t].number); });
+  }
+  void update(const FrontView<T>& view, TileList<GemmOp<T>> list) override {
+    parallel_for(list.count, 1,
+                 [&](Count t) { update_tile(view, list.ops[list.tiles[t].op], list.tiles[t].number); });
+  }
+  void assemble(const FrontView<T>& view, TileList<GemmOp<T>> list) override { update(view, list); }
+
+  void factor_diagonal(const FrontView<T>& view, const LuOp<T>& op) override {
+    factor_block(view.pivoting, op);
+  }
+  void solve_panel(const FrontView<T>& view, const TrsmOp<T>& op) override {
+    parallel_for(tile_count(op, tuning().trsm_rows), 1, [&](Index t) { solve_tile(view, op, t); });
+  }
+  void update(const FrontView<T>& view, const GemmOp<T>& op) override {
+    parallel_for(tile_count(op, tuning().gemm_tile), 1, [&](Index t) { update_tile(view, op, t); });
+  }
+
+  std::unique_ptr<Sweeper<T>> make_sweeper(const Plan& plan) override { return cpu::make_sweeper<T>(plan); }
+
+ private:
+  void solve_tile(const FrontView<T>& view, const TrsmOp<T>& op, Index number) const {
+    const Index first = number * tuning().trsm_rows;
+    solve_rows(view.pivoting, op, {first, std::min(first + tuning().trsm_rows, op.rows)});
+  }
+
+  void update_tile(const FrontView<T>& view, const GemmOp<T>& op, Index number) const {
+    const TileShape shape = tuning().gemm_tile;
+    const auto [row, column] = tile_corner(op, shape, number);
+    update_part(view, op, {row, std::min(row + shape.rows, op.m)},
+                {column, std::min(column + shape.columns, op.n)});
+  }
+
+  template <class Functor>
+  static void run(Index rows, Index columns, const Functor& functor, Maxima* maxima) {
+    constexpr Count grain = 4096;  // Rows of A that stay in cache for all the columns.
+    if (Functor::maxima > 0) std::fill_n(maxima, columns, Maxima{});
+    std::mutex merging;
+    parallel_ranges(rows, grain, [&](Count begin, Count end) {
+      const Functor local = functor;  // Free of aliases, so that its fields stay in registers.
+      for (Index c = 0; c < columns; ++c) {
+        Maxima found{};
+        for (auto i = static_cast<Index>(begin); i < end; ++i) local(i, c, found);
+        if constexpr (Functor::maxima > 0) {
+          const std::lock_guard lock(merging);
+          for (int k = 0; k < Functor::maxima; ++k) maxima[c].raise(k, found.value[k]);
+        }
+      }
+    });
+  }
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Backend<T>> make_backend(Device& device, Index tile) {
+  return std::make_unique<CpuBackend<T>>(device, shrunk(cpu_tuning(omp_get_max_threads()), tile));
+}
+
+#define INSTANTIATE(T) template std::unique_ptr<Backend<T>> make_backend<T>(Device&, Index);
+ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace arborlu::detail::cpu

@@ -1,0 +1,117 @@
+#include "CplusplusFactor/cpu/fronts.h"
+
+#include <algorithm>
+
+#include "CplusplusFactor/batch_factorize_marshall.h"
+#include "CplusplusFactor/cpu/dense.h"
+
+namespace arborlu::detail::cpu {
+namespace {
+
+// The child's rows that land in a range of its parent's.
+Range landing_in(const Index* map, Index size, Index begin, Index end) {
+  const Index* first = std::lower_bound(map, map + size, begin);
+  return {static_cast<Index>(first - map),
+          static_cast<Index>(std::lower_bound(first, map + size, end) - map)};
+}
+
+// Adds the children's entries in some rows and columns of a front to a matrix whose first entry is `corner`.
+template <class T>
+void add_children(const FrontView<T>& view, const Front& front, Range rows, Range columns, Place corner,
+                  T* to, Count ld, bool transposed) {
+  const bool symmetric = is_symmetric(view.pivoting.symmetry);
+  for (Index c = front.children.begin; c < front.children.end; ++c) {
+    const Child& child = view.children[c];
+    const Index *row_map = view.row_map + child.list, *column_map = view.column_map + child.list;
+    const Range down = landing_in(row_map, child.size, rows.begin, rows.end);
+    if (down.size() == 0) continue;
+    const Range across = landing_in(column_map, child.size, columns.begin, columns.end);
+    const T* from = view.arena + child.update;
+    if (!transposed) {
+      for (Index j = across.begin; j < across.end; ++j) {
+        T* __restrict target = to + (column_map[j] - corner.column) * ld;
+        const T* __restrict source = from + Count{j} * child.ld;
+        for (Index i = symmetric ? std::max(down.begin, j) : down.begin; i < down.end; ++i)
+          target[row_map[i] - corner.row] += source[i];
+      }
+      continue;
+    }
+    constexpr Index band = 8;  // Columns that are read side by side, so that whole cache lines are written.
+    for (Index first = across.begin; first < across.end; first += band)
+      for (Index i = down.begin; i < down.end; ++i) {
+        T* target = to + (row_map[i] - corner.row) * ld;
+        for (Index j = first; j < std::min(first + band, across.end); ++j)
+          target[column_map[j] - corner.column] += from[i + Count{j} * child.ld];
+      }
+  }
+}
+
+template <class T>
+void factor_small_front(const FrontView<T>& view, const Front& f) {
+  const Index m = f.size, s = f.pivots;
+  alignas(64) T a[small_front * small_front];
+  std::fill_n(a, m * m, T(0));
+  for (Index slot = f.slots.begin; slot < f.slots.end; ++slot)
+    a[view.places[slot].row + view.places[slot].column * m] = view.values[slot];
+  const bool symmetric = is_symmetric(view.pivoting.symmetry);
+  for (Index c = f.children.begin; c < f.children.end; ++c) {
+    const Child& child = view.children[c];
+    const Index *rows = view.row_map + child.list, *columns = view.column_map + child.list;
+    for (Index j = 0; j < child.size; ++j)
+      for (Index i = symmetric ? j : 0; i < child.size; ++i)
+        a[rows[i] + columns[j] * m] += view.arena[child.update + i + j * child.ld];
+  }
+  eliminate_small(view.pivoting, f.first, m, s, a, m);
+  std::copy_n(a, m * s, view.arena + f.lower);
+  for (Index j = s; j < m; ++j) {
+    std::copy_n(a + s + j * m, m - s, address_in(view.arena, f, s, j));
+    for (Index i = 0; i < s && !symmetric; ++i) *address_in(view.arena, f, i, j) = a[i + j * m];
+  }
+}
+
+}  // namespace
+
+template <class T>
+void update_part(const FrontView<T>& view, const GemmOp<T>& op, Range rows, Range columns) {
+  if (rows.size() <= 0 || columns.size() <= 0) return;
+  if (const Gather& g = op.gather; g.front != none) {
+    for (Index j = columns.begin; j < columns.end; ++j)
+      std::fill_n(op.c + rows.begin + Count{j} * op.c_ld, rows.size(), T(0));
+    const Range down = g.transposed ? columns : rows, across = g.transposed ? rows : columns;
+    add_children(view, view.fronts[g.front], {g.row + down.begin, g.row + down.end},
+                 {g.column + across.begin, g.column + across.end}, {g.row, g.column}, op.c, op.c_ld,
+                 g.transposed);
+  }
+  multiply(op, rows, columns);
+}
+
+template <class T>
+void add_entries(const FrontView<T>& view, const Front& front) {
+  for (Index slot = front.slots.begin; slot < front.slots.end; ++slot)
+    *address_in(view.arena, front, view.places[slot].row, view.places[slot].column) += view.values[slot];
+}
+
+template <class T>
+void factor_front(const FrontView<T>& view, Index front, Index small_limit) {
+  const Front& f = view.fronts[front];
+  if (f.size <= small_limit) return factor_small_front(view, f);
+  const BlockSource<T> source{view.fronts, nullptr, view.arena, view.pivoting.symmetry};
+  const Block all{front, 0, 0, f.pivots, f.pivots}, schur{front, 0, f.pivots, f.pivots, f.pivots};
+  const auto update = [&](const GemmOp<T>& op) { update_part(view, op, {0, op.m}, {0, op.n}); };
+  const auto solve = [&](const TrsmOp<T>& op) { solve_rows(view.pivoting, op, {0, op.rows}); };
+  for (Index part = 0; part < assemblies_per_block; ++part)
+    update(MarshallAssemblyFunc_flat<T>{source, nullptr}.describe(schur, part));
+  add_entries(view, f);
+  factor_block(view.pivoting, MarshallLUFunc_flat<T>{source, nullptr}.describe(all));
+  solve(MarshallTRSMLFunc_flat<T>{source, nullptr}.describe(all));
+  solve(MarshallTRSMUFunc_flat<T>{source, nullptr}.describe(all, 1));
+  update(MarshallSCUFunc_flat<T>{source, nullptr}.describe(schur, 0));
+}
+
+#define INSTANTIATE(T)                                                            \
+  template void update_part(const FrontView<T>&, const GemmOp<T>&, Range, Range); \
+  template void add_entries(const FrontView<T>&, const Front&);                   \
+  template void factor_front(const FrontView<T>&, Index, Index);
+ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace arborlu::detail::cpu

@@ -1,0 +1,19 @@
+// One thread's work on fronts: assembly, and whole fronts of fused runs.
+#pragma once
+
+#include "CplusplusFactor/operations.h"
+
+namespace arborlu::detail::cpu {
+
+// Part of an operation: its gather, if it has one, and its product.
+template <class T>
+void update_part(const FrontView<T>& view, const GemmOp<T>& op, Range rows, Range columns);
+
+template <class T>
+void add_entries(const FrontView<T>& view, const Front& front);
+
+// Fronts above small_limit rows are factored in the arena, and symmetric ones then need their scratch.
+template <class T>
+void factor_front(const FrontView<T>& view, Index front, Index small_limit);
+
+}  // namespace arborlu::detail::cpu

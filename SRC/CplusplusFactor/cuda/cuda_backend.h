@@ -1,0 +1,25 @@
+// The GPU back end. This header needs no CUDA, and the CPU-only build has its own definitions, which refuse.
+#pragma once
+
+#include "CplusplusFactor/backend.h"
+
+namespace arborlu::detail::cuda {
+
+// Whether this process has already paid for starting CUDA. Does not start it.
+bool is_started();
+
+// On the calling thread's current GPU. Throws a device failure that says why, if that cannot be used.
+std::unique_ptr<Device> make_device();
+
+// The device is one of make_device's. See shrunk() for the tile.
+template <class T>
+std::unique_ptr<Backend<T>> make_backend(Device& device, Index tile);
+
+// Throws unless a GPU can reach this address.
+void check_device_pointer(const void* pointer, const char* name);
+
+// Device::copy_rows for a solver that has no GPU of its own. Follows the stream, and is complete on return.
+void transfer(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes, Count rows,
+              void* stream);
+
+}  // namespace arborlu::detail::cuda

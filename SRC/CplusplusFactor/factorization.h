@@ -1,0 +1,90 @@
+// Factors as the solver sees them, wherever they lie.
+#pragma once
+
+#include <optional>
+
+#include "CplusplusFactor/backend.h"
+#include "arborlu.h"
+
+namespace arborlu::detail {
+
+// A's values on the device, and the scaling under which they are factored.
+template <class T>
+struct ScaledMatrix {
+  const T* values;
+  const Index *rows, *columns;  // Of each entry.
+  Index entries;
+  const double *row_scale, *column_scale;
+
+  void fill_slots(Backend<T>& backend, const Index* slots, T* scaled) const {
+    backend.for_each(entries, 1, FillSlots<T>{values, rows, columns, slots, row_scale, column_scale, scaled});
+  }
+};
+
+// The rounding errors that a zero pivot collects in a scaled matrix of this order stay below this.
+template <class T>
+double null_level(Index order) {
+  return 16 * epsilon<T> * std::sqrt(std::max(order, 1));
+}
+
+// The shape of one factorization, and what it runs.
+struct FactorCounts {
+  Count levels = 0, factor_bytes = 0;
+  Count fused_fronts = 0, marshalled = 0, batched_lu = 0, batched_trsm = 0, batched_gemm = 0;
+  Count dense_factors = 0, dense_products = 0;
+};
+
+template <class T>
+struct PivotValues {
+  Array<T> diagonal,
+      subdiagonal;  // By position, as in Pivoting. The second is empty if the tree has no kinds.
+};
+
+// The factors of one tree, in its pivot order.
+template <class T>
+class Factorization {
+ public:
+  virtual ~Factorization() = default;
+
+  virtual FactorCounts counts() const = 0;
+
+  // What factoring, and then solving for `columns` at once, will take beyond what is held now.
+  virtual Count bytes_needed(Index columns) const = 0;
+
+  // Returns the Notice bits. The factors are complete whatever they say.
+  virtual int factor(const ScaledMatrix<T>& a) = 0;
+
+  // x := op(A)^-1 b, for at most most_columns, in the rows and columns of the tree. x may be b.
+  virtual void apply(const ScaledMatrix<T>& a, arborlu_operation operation, Columns<const T> b, Columns<T> x,
+                     Index columns) = 0;
+
+  virtual PivotValues<T> pivots() = 0;
+};
+
+struct SearchRequest {
+  Symmetry symmetry;
+  Thresholds thresholds;
+  double growth;  // The search is abandoned once delays have multiplied the work by this.
+};
+
+struct SearchResult {
+  Tree tree;
+  Count delayed;  // Pivots that left their own front.
+};
+
+// Makes factorizations and searches for their pivots: in one process, or on a grid of them.
+template <class T>
+class Engine {
+ public:
+  virtual ~Engine() = default;
+  virtual std::unique_ptr<Factorization<T>> plan(std::shared_ptr<const Tree> tree, const Pattern& a,
+                                                 Symmetry symmetry) = 0;
+  virtual std::optional<SearchResult> search(const Tree& tree, const Pattern& pattern,
+                                             const ScaledMatrix<T>& a, const SearchRequest& request) = 0;
+};
+
+// The back end must outlive it.
+template <class T>
+std::unique_ptr<Engine<T>> make_local_engine(Backend<T>& backend);
+
+}  // namespace arborlu::detail

@@ -1,0 +1,155 @@
+#include "CplusplusFactor/factors.h"
+
+#include <algorithm>
+
+namespace arborlu::detail {
+
+template <class T>
+Factors<T>::Factors(Backend<T>& backend, const Plan& plan, Index order)
+    : backend_(backend), plan_(plan), mirror_(backend.device()), ops_(plan) {
+  view_.fronts = mirror_(plan.fronts);
+  view_.children = mirror_(plan.children);
+  view_.run_start = mirror_(plan.schedule.run_start);
+  view_.row_map = mirror_(plan.assembly.row_map);
+  view_.row_inverse = mirror_(plan.row_inverse);
+  const bool one_list = plan.tree->column_list.empty();
+  view_.column_map = one_list ? view_.row_map : mirror_(plan.assembly.column_map);
+  view_.column_inverse = one_list ? view_.row_inverse : mirror_(plan.column_inverse);
+  view_.places = mirror_(plan.assembly.places);
+  view_.pivoting = replay_pivoting<T>(plan.symmetry, order);
+  view_.pivoting.kinds = mirror_(plan.tree->kinds);
+  blocks_ = mirror_(plan.blocks);
+  slots_ = mirror_(plan.assembly.slots);
+  if (std::any_of(plan.schedule.batches.begin(), plan.schedule.batches.end(),
+                  [](const Batch& batch) { return batch.kind == BatchKind::dense; }))
+    backend.prepare_dense();
+}
+
+template <class T>
+Count Factors<T>::bytes_needed() const {
+  if (view_.pivoting.notices != nullptr) return 0;
+  const Count scalars =
+      plan_.arena_size + length(plan_.assembly.places) + 2 * Count{plan_.tree->eliminated()};
+  return scalars * Count{sizeof(T)} + ops_.bytes() + Count{sizeof(int)};
+}
+
+template <class T>
+void Factors<T>::allocate() {
+  Device& device = backend_.device();
+  const Count n = plan_.tree->eliminated();
+  view_.arena = arena_.reserve(device, plan_.arena_size);
+  view_.values = values_.reserve(device, length(plan_.assembly.places));
+  view_.pivoting.diagonal = pivots_.reserve(device, 2 * n);
+  view_.pivoting.subdiagonal = pivots_.data() + n;
+  device.zero(view_.pivoting.subdiagonal, plan_.tree->kinds.empty() ? 0 : n * Count{sizeof(T)});
+  ops_.fill(backend_, {view_.fronts, blocks_, view_.arena, plan_.symmetry});
+  view_.pivoting.notices = notices_.reserve(device, 1);
+}
+
+template <class T>
+int Factors<T>::factor(const ScaledMatrix<T>& a) {
+  Device& device = backend_.device();
+  if (view_.pivoting.notices == nullptr) allocate();
+  a.fill_slots(backend_, slots_, values_.data());
+  device.zero(notices_.data(), sizeof(int));
+  // Recording pays only for a pattern that is factored again.
+  if (factorizations_++ == 0) {
+    run_levels();
+  } else {
+    if (!replay_) replay_ = device.record([this] { run_levels(); });
+    replay_();
+  }
+  int notices = 0;
+  device.download(&notices, notices_.data(), 1);
+  return notices;
+}
+
+template <class T>
+void Factors<T>::run_levels() {
+  for (const Level& level : plan_.schedule.levels) {
+    const NamedRange range(backend_.device(), "level");
+    backend_.device().concurrently(level.batches.size(), [&](Index k) {
+      const Batch& batch =
+          plan_.schedule.batches[level.batches.end - 1 - k];  // The longest work starts first.
+      if (batch.kind == BatchKind::fused) return backend_.factor_fused(view_, batch);
+      backend_.assemble(view_, ops_.assemblies.of(plan_.steps[batch.steps.end - 1]));
+      backend_.complete_panels(view_, batch);
+      batch.kind == BatchKind::batched ? factor_batched(batch) : factor_dense(batch);
+      backend_.complete_updates(view_, batch);
+    });
+  }
+}
+
+template <class T>
+void Factors<T>::factor_batched(const Batch& batch) {
+  for (Index step = batch.steps.begin; step < batch.steps.end; ++step) {
+    const Range blocks = plan_.steps[step];
+    if (step + 1 < batch.steps.end) {
+      backend_.factor_diagonals(view_, ops_.diagonals.data() + blocks.begin, blocks.size());
+      backend_.solve_panels(view_, ops_.panels.of(blocks));
+    }
+    backend_.update(view_, ops_.updates.of(blocks));
+  }
+}
+
+// The same steps, with the functors run on the host for each call's arguments.
+template <class T>
+void Factors<T>::factor_dense(const Batch& batch) {
+  const BlockSource<T> source{plan_.fronts.data(), plan_.blocks.data(), view_.arena, plan_.symmetry};
+  Device& device = backend_.device();
+  for (Index step = batch.steps.begin; step < batch.steps.end; ++step) {
+    const Block& block = plan_.blocks[plan_.steps[step].begin];
+    if (step + 1 < batch.steps.end) {
+      backend_.factor_diagonal(view_, MarshallLUFunc_flat<T>{source, nullptr}.describe(block));
+      device.concurrently(is_symmetric(plan_.symmetry) ? 1 : trsm_per_block, [&](Index part) {
+        backend_.solve_panel(
+            view_, part == 0 ? MarshallTRSMLFunc_flat<T>{source, nullptr}.describe(block)
+                             : MarshallTRSMUFunc_flat<T>{source, nullptr}.describe(block, part - 1));
+      });
+    }
+    const bool one_part = is_symmetric(plan_.symmetry) || block.reach == block.end;
+    device.concurrently(one_part ? 1 : gemm_per_block, [&](Index part) {
+      backend_.update(view_, MarshallSCUFunc_flat<T>{source, nullptr}.describe(block, part));
+    });
+  }
+}
+
+template <class T>
+FactorCounts Factors<T>::counts() const {
+  FactorCounts counts;
+  counts.levels = length(plan_.schedule.levels);
+  counts.factor_bytes = plan_.factor_size * Count{sizeof(T)};
+  counts.marshalled = length(plan_.blocks);
+  for (const Batch& batch : plan_.schedule.batches) {
+    if (batch.kind == BatchKind::fused) counts.fused_fronts += batch.fronts.size();
+    for (Index step = batch.steps.begin; step < batch.steps.end; ++step) {
+      const Range blocks = plan_.steps[step];
+      const Block& block = plan_.blocks[blocks.begin];
+      if (batch.kind == BatchKind::dense) {
+        const Index rows = block.begin < block.end ? block.reach : plan_.fronts[block.front].size;
+        counts.dense_factors += block.end - block.begin > plan_.tuning.block;
+        counts.dense_products += rows > block.end;
+      } else {
+        counts.batched_lu += block.begin < block.end;
+        counts.batched_trsm += ops_.panels.of(blocks).count > 0;
+        counts.batched_gemm += ops_.updates.of(blocks).count > 0;
+      }
+    }
+  }
+  return counts;
+}
+
+template <class T>
+PivotValues<T> Factors<T>::pivots() const {
+  const Index n = plan_.tree->eliminated();
+  PivotValues<T> values{Array<T>(n), Array<T>(plan_.tree->kinds.empty() ? 0 : n)};
+  backend_.device().download(values.diagonal.data(), view_.pivoting.diagonal, n);
+  backend_.device().download(values.subdiagonal.data(), view_.pivoting.subdiagonal,
+                             length(values.subdiagonal));
+  return values;
+}
+
+#define INSTANTIATE(T) template class Factors<T>;
+ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace arborlu::detail

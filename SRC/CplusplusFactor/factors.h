@@ -1,0 +1,56 @@
+// The replay pass: factors in a plan's pivot order, with no word from the device until the end.
+#pragma once
+
+#include "CplusplusFactor/factorization.h"
+#include "CplusplusFactor/marshalled.h"
+
+namespace arborlu::detail {
+
+template <class T>
+class Factors {
+ public:
+  // Uploads the plan, which must outlive this. The arena is allocated by the first factorization.
+  Factors(Backend<T>& backend, const Plan& plan, Index order);
+
+  Count bytes_needed() const;
+  FactorCounts counts() const;
+
+  // Returns the Notice bits.
+  int factor(const ScaledMatrix<T>& a);
+
+  const FrontView<T>& view() const { return view_; }
+  PivotValues<T> pivots() const;
+
+ private:
+  void allocate();
+  void run_levels();
+  void factor_batched(const Batch& batch);
+  void factor_dense(const Batch& batch);
+
+  Backend<T>& backend_;
+  const Plan& plan_;
+  Mirrors mirror_;
+  Marshalled<T> ops_;
+  FrontView<T> view_{};
+  const Block* blocks_ = nullptr;
+  const Index* slots_ = nullptr;
+  Buffer<T> arena_, values_, pivots_;
+  Buffer<int> notices_;
+  Count factorizations_ = 0;
+  std::function<void()> replay_;
+};
+
+// The limits that a replay works under, on a matrix scaled to entries near 1.
+template <class T>
+Pivoting<T> replay_pivoting(Symmetry symmetry, Index order) {
+  Pivoting<T> pivoting{};
+  pivoting.symmetry = symmetry;
+  pivoting.floor = static_cast<Real<T>>(epsilon<T>);
+  pivoting.small = static_cast<Real<T>>(null_level<T>(order));
+  // Cholesky is stable whatever its multipliers. Otherwise a quarter of the digits must survive the growth.
+  pivoting.growth = symmetry == Symmetry::definite ? std::numeric_limits<Real<T>>::max()
+                                                   : static_cast<Real<T>>(std::pow(epsilon<T>, -0.75));
+  return pivoting;
+}
+
+}  // namespace arborlu::detail

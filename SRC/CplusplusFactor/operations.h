@@ -1,0 +1,180 @@
+// The dense operations that a factorization is made of, and the device's view of a plan.
+#pragma once
+
+#include "base/scalar.h"
+#include "plan/front.h"
+
+namespace arborlu::detail {
+
+// What a factorization met with, as bits of one word.
+enum Notice : int {
+  alarm = 1,       // A zero or non-finite pivot, or an excessive multiplier: the pivot order does not fit.
+  small_pivot = 2  // A pivot that may be null.
+};
+
+// Where a factorization puts its pivots, and when it gives up on their order.
+template <class T>
+struct Pivoting {
+  Symmetry symmetry;
+  const PivotKind* kinds;  // By position; null where all are single.
+  T* diagonal;             // By position: of U, or of D.
+  T* subdiagonal;          // D(k + 1, k) at the first position of each 2 x 2 pivot.
+  Real<T> floor;           // Replaces a zero pivot, and a null one that is smaller.
+  Real<T> growth;          // The largest multiplier that raises no alarm.
+  Real<T> small;           // A pivot up to this size is noticed. No less than the floor.
+  int* notices;
+
+  ARBORLU_HD PivotKind kind(Index position) const {
+    return kinds == nullptr ? PivotKind::single : kinds[position];
+  }
+
+  ARBORLU_HD void notice(Notice what) const {
+#ifdef __CUDA_ARCH__
+    atomicOr(notices, what);
+#else
+    __atomic_fetch_or(notices, what, __ATOMIC_RELAXED);
+#endif
+  }
+
+  // The 1 x 1 pivot to use for the entry `value`.
+  ARBORLU_HD T admit(T value, PivotKind kind) const {
+    if (is_hermitian(symmetry)) value = real_part(value);
+    const Real<T> size = symmetry == Symmetry::definite ? real_part(value) : rough_magnitude(value);
+    if (size > small && size <= std::numeric_limits<Real<T>>::max()) return value;
+    notice(small_pivot);
+    if (kind == PivotKind::null && size < floor) return floor;
+    if (size > 0 && size <= small) return value;
+    notice(alarm);
+    return floor;
+  }
+
+  ARBORLU_HD void record_pair(Index position, T d11, T d21, T d22) const {
+    diagonal[position] = is_hermitian(symmetry) ? real_part(d11) : d11;
+    diagonal[position + 1] = is_hermitian(symmetry) ? real_part(d22) : d22;
+    subdiagonal[position] = d21;
+    if (!(rough_magnitude(d21 * conjugate_if(is_hermitian(symmetry), d21) - d11 * d22) >
+          small * rough_magnitude(d21)))
+      notice(small_pivot);
+  }
+
+  ARBORLU_HD bool is_excessive(T multiplier) const { return !(rough_magnitude(multiplier) <= growth); }
+};
+
+// The inverse of the 2 x 2 pivot [a b'; b c], where b' is b, conjugated if the matrix is Hermitian.
+template <class T>
+struct PairInverse {
+  T a, b, b_above, c;
+
+  // Everything is first divided by b, the entry that made the pair worth taking, so that nothing is squared.
+  ARBORLU_HD PairInverse(T d11, T d21, T d22, bool hermitian) {
+    const T d12 = conjugate_if(hermitian, d21);
+    const T top = d11 / d21, bottom = d22 / d12;
+    const T scale = T(1) / (top * bottom - T(1));
+    a = bottom * scale / d21;
+    c = top * scale / d12;
+    b = -scale / d12;
+    b_above = -scale / d21;
+  }
+  // The two entries of (x, y) times the inverse.
+  ARBORLU_HD T first(T x, T y) const { return x * a + y * b; }
+  ARBORLU_HD T second(T x, T y) const { return x * b_above + y * c; }
+};
+
+template <class T>
+struct FrontView {
+  const Front* fronts;
+  const Child* children;
+  const Index* run_start;
+  const Index *row_map, *column_map, *row_inverse, *column_inverse;
+  const Place* places;
+  const T* values;  // The scaled entries of A, by slot.
+  T* arena;
+  Pivoting<T> pivoting;
+};
+
+// Factors an n x n diagonal block in place, without exchanges, and records its pivots.
+template <class T>
+struct LuOp {
+  T* a;
+  Index n, ld;
+  Index position;
+};
+
+enum class Triangle : std::uint8_t {
+  upper,    // X := X U^-1. The result is multipliers, and is checked for growth.
+  lower,    // X := X L^-T
+  lower_ld  // X := X L^-T, with L conjugated if Hermitian. Then W := X, likewise conjugated, and X := X D^-1.
+};
+
+// Solves each of the rows of X (rows x n) with a triangle of a factored diagonal block.
+template <class T>
+struct TrsmOp {
+  T* x;
+  const T* block;
+  T* w;  // With the leading dimension of X.
+  Index rows, n, x_ld, block_ld;
+  Index position;
+  Triangle triangle;
+  bool x_transposed;  // X is stored n x rows.
+};
+
+// Part of a front whose entries start as the sum of the children's updates.
+struct Gather {
+  Index front = none;
+  Index row = 0, column = 0;  // Of its first entry, in the front.
+  bool transposed = false;    // It is stored transposed.
+};
+
+// C := C - A B^T, with C m x n, A m x k and B n x k. With a gather, C's old contents are not read.
+template <class T>
+struct GemmOp {
+  T* c;
+  const T *a, *b;
+  Index m, n, k, c_ld, a_ld, b_ld;
+  bool b_transposed;  // B is stored k x n.
+  bool lower;         // Entries above C's diagonal are not needed, and may be left as anything.
+  Gather gather;
+};
+
+struct Tile {
+  Index op;
+  Index number;  // Counted down the columns of the operation's grid of tiles.
+};
+
+// A variable-size batch. A tile that lies outside its operation does nothing.
+template <class Op>
+struct TileList {
+  const Op* ops;
+  const Tile* tiles;
+  Count count;
+};
+
+template <class T>
+ARBORLU_HD Index tile_count(const TrsmOp<T>& op, Index tile_rows) {
+  return op.n == 0 ? 0 : divide_up(op.rows, tile_rows);
+}
+
+template <class T>
+ARBORLU_HD Index tile_count(const GemmOp<T>& op, TileShape shape) {
+  return divide_up(op.m, shape.rows) * divide_up(op.n, shape.columns);
+}
+
+// The first entry of a tile of C. It is beyond C's last column if the tile has nothing to do.
+template <class T>
+ARBORLU_HD Place tile_corner(const GemmOp<T>& op, TileShape shape, Index number) {
+  const Index down = divide_up(op.m, shape.rows);
+  if (down == 0) return {0, op.n};
+  const Place corner{number % down * shape.rows, number / down * shape.columns};
+  return op.lower && corner.row + shape.rows <= corner.column ? Place{0, op.n} : corner;
+}
+
+// Where entry (row, column) of a front is stored.
+template <class T>
+ARBORLU_HD T* address_in(T* arena, const Front& front, Index row, Index column) {
+  const Index s = front.pivots;
+  if (column < s) return arena + front.lower + row + Count{column} * front.ld;
+  if (row < s) return arena + front.upper + (column - s) + Count{row} * front.update_ld;
+  return arena + front.update + (row - s) + Count{column - s} * front.update_ld;
+}
+
+}  // namespace arborlu::detail

@@ -1,0 +1,87 @@
+// The two sweeps of a triangular solve, as one front sees them.
+#pragma once
+
+#include "CplusplusFactor/operations.h"
+
+namespace arborlu::detail {
+
+// A matrix with one unit stride.
+template <class T>
+struct Strided {
+  const T* values;
+  Count row_step, column_step;
+
+  ARBORLU_HD const T& operator()(Index row, Index column) const {
+    return values[row * row_step + column * column_step];
+  }
+  ARBORLU_HD Strided from(Index row, Index column) const {
+    return {&(*this)(row, column), row_step, column_step};
+  }
+  ARBORLU_HD Strided transposed() const { return {values, column_step, row_step}; }
+};
+
+// A solve with one factor F, which is L or U^T and so lower triangular. Going forward it solves with F, and
+// going backward with F^T. All work arrays are row-major and `width` wide.
+template <class T>
+struct Sweep {
+  const Front* fronts;
+  const Index* run_start;
+  const T* arena;
+  bool upper;         // F is U^T, whose diagonal is stored. L's is 1.
+  const Index* list;  // The positions of the rows of F's panels.
+  const Index *inbox_starts, *inbox_slots;
+  T* x;  // By position.
+  T* inbox;
+  Index width;
+
+  ARBORLU_HD Strided<T> triangle(const Front& f) const {
+    const Strided<T> block{arena + f.lower, 1, f.ld};
+    return upper ? block.transposed() : block;
+  }
+  ARBORLU_HD Strided<T> panel(const Front& f) const {
+    return upper ? Strided<T>{arena + f.upper, 1, f.update_ld}
+                 : Strided<T>{arena + f.lower + f.pivots, 1, f.ld};
+  }
+  ARBORLU_HD T* pivot_row(const Front& f, Index i) const { return x + Count{f.first + i} * width; }
+  ARBORLU_HD const T* known_row(const Front& f, Index j) const { return x + Count{list[f.list + j]} * width; }
+  ARBORLU_HD T* outgoing_row(const Front& f, Index j) const {
+    return inbox + (f.outbox + inbox_slots[f.list + j]) * width;
+  }
+
+  // What the children have for row i of a front.
+  ARBORLU_HD T received(const Front& f, Index i, Index column) const {
+    T sum = 0;
+    if (f.children.size() == 0) return sum;
+    const Index* start = inbox_starts + f.inbox_starts() + i;
+    for (Index slot = start[0], end = start[1]; slot < end; ++slot)
+      sum += inbox[(f.inbox + slot) * width + column];
+    return sum;
+  }
+
+  // One thread's way with one column of a tiny front, and the plain statement of what every kernel computes.
+  ARBORLU_HD void forward_serially(const Front& f, Index c) const {
+    const Strided<T> t = triangle(f), p = panel(f);
+    for (Index i = 0; i < f.pivots; ++i) {
+      T sum = pivot_row(f, i)[c] + received(f, i, c);
+      for (Index k = 0; k < i; ++k) sum = minus_product(sum, t(i, k), pivot_row(f, k)[c]);
+      pivot_row(f, i)[c] = upper ? sum / t(i, i) : sum;
+    }
+    for (Index j = 0; j < f.updates(); ++j) {
+      T sum = received(f, f.pivots + j, c);
+      for (Index k = 0; k < f.pivots; ++k) sum = minus_product(sum, p(j, k), pivot_row(f, k)[c]);
+      outgoing_row(f, j)[c] = sum;
+    }
+  }
+
+  ARBORLU_HD void backward_serially(const Front& f, Index c) const {
+    const Strided<T> t = triangle(f), p = panel(f);
+    for (Index i = f.pivots - 1; i >= 0; --i) {
+      T sum = pivot_row(f, i)[c];
+      for (Index j = 0; j < f.updates(); ++j) sum = minus_product(sum, p(j, i), known_row(f, j)[c]);
+      for (Index k = i + 1; k < f.pivots; ++k) sum = minus_product(sum, t(k, i), pivot_row(f, k)[c]);
+      pivot_row(f, i)[c] = upper ? sum / t(i, i) : sum;
+    }
+  }
+};
+
+}  // namespace arborlu::detail

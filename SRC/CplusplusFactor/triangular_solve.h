@@ -1,0 +1,55 @@
+// The solve driver: two sweeps over a plan's levels, on the device that holds the factors.
+#pragma once
+
+#include <map>
+
+#include "CplusplusFactor/factorization.h"
+
+namespace arborlu::detail {
+
+// A solve is load, forward, backward and store. In between, the roots' contributions can be read from their
+// outboxes, and the positions that are not eliminated can be given their values.
+template <class T>
+class TriangularSolve {
+ public:
+  // The plan and the view must outlive this. The view need not be complete before the first load.
+  TriangularSolve(Backend<T>& backend, const Plan& plan, const FrontView<T>& view, Index order);
+
+  Count bytes_needed(Index columns) const;
+
+  void load(const ScaledMatrix<T>& a, arborlu_operation operation, Columns<const T> b, Index columns);
+  void forward();
+  void backward();
+  void store(const ScaledMatrix<T>& a, Columns<T> x);
+
+  Sweep<T> sweep(bool upper) const;  // With the work arrays of the solve in progress.
+
+ private:
+  struct Side {
+    const Index *list, *inbox_starts, *inbox_slots, *position;
+  };
+  struct Recorded {
+    Count runs = 0;
+    std::function<void()> work;
+  };
+
+  static Index width_for(Index columns) { return columns == 1 ? 1 : round_up(columns, column_group); }
+  Count work_size(Index width) const { return (plan_.tree->positions() + plan_.inbox_slots) * width; }
+  void run_sweep(bool upper, bool forward);
+
+  Backend<T>& backend_;
+  const Plan& plan_;
+  const FrontView<T>& view_;
+  Array<Index> row_position_, column_position_;
+  Mirrors mirror_;
+  Side rows_{}, columns_{};
+  std::unique_ptr<Sweeper<T>> sweeper_;
+  Buffer<T> work_;
+  std::map<std::tuple<bool, bool, Index>, Recorded> recorded_;  // By factor, direction and width.
+
+  // Of the solve in progress:
+  bool transposed_ = false, conjugated_ = false;
+  Index count_ = 0, width_ = 0;
+};
+
+}  // namespace arborlu::detail

@@ -1,0 +1,347 @@
+// Work on matrices and vectors that is independent from row to row. A back end calls functor(row, column,
+// maxima) for each row and column of a range, and keeps each column's maxima, which do not depend on the
+// order.
+#pragma once
+
+#include <variant>
+
+#include "CplusplusFactor/operations.h"
+
+namespace arborlu::detail {
+
+constexpr Index most_columns = 64;  // Right-hand sides in flight: a set of them is one word.
+constexpr Index column_group = 8;   // The solves' work arrays are one column wide, or a multiple of this.
+
+template <class T>
+struct Columns {
+  T* values;
+  Count ld;
+
+  ARBORLU_HD T& operator()(Index row, Index column) const { return values[row + column * ld]; }
+  Columns from(Count column) const { return {values + column * ld, ld}; }
+  ARBORLU_HD operator Columns<const T>() const requires(!std::is_const_v<T>) { return {values, ld}; }
+};
+
+struct Maxima {
+  static constexpr int capacity = 6;
+  double value[capacity];
+
+  // Of non-negative numbers. NaN counts as infinity.
+  ARBORLU_HD void raise(int k, double x) {
+    if (!(x <= value[k])) value[k] = x > 0 ? x : std::numeric_limits<double>::infinity();
+  }
+};
+
+// Sums the caller's entries into canonical ones (see EntryMap). Maximum `fault` is `entries` less the first
+// that is not finite.
+template <class T>
+struct GatherEntries {
+  static constexpr int maxima = 2;
+  enum { fault, changed };
+  const T* given;
+  const Index *source, *start;
+  Index entries;
+  bool hermitian, compare;
+  T* values;
+
+  ARBORLU_HD T entry(Index e) const {
+    if (!source) return given[e];
+    T sum = 0;
+    for (Index p = start ? start[e] : e; p < (start ? start[e + 1] : e + 1); ++p)
+      sum += source[p] >= 0 ? given[source[p]] : conjugate_if(hermitian, given[~source[p]]);
+    return sum;
+  }
+
+  ARBORLU_HD void operator()(Index e, Index /*column*/, Maxima& out) const {
+    const T sum = entry(e);
+    if (!is_finite(sum)) out.raise(fault, entries - e);
+    if (!compare || values[e] != sum) out.raise(changed, 1);
+    values[e] = sum;
+  }
+};
+
+// Finds the first row that is not finite, or among the chosen ones is zero. Maximum 0 is `rows` less that
+// row.
+template <class T>
+struct FindFault {
+  static constexpr int maxima = 1;
+  Columns<const T> x;
+  const Index* chosen;  // Null to look for non-finite values.
+  Index rows;
+
+  ARBORLU_HD void operator()(Index i, Index c, Maxima& out) const {
+    if (chosen ? x(chosen[i], c) == T(0) : !is_finite(x(i, c))) out.raise(0, rows - i);
+  }
+};
+
+// Scales A's entries into the slots of the fronts.
+template <class T>
+struct FillSlots {
+  static constexpr int maxima = 0;
+  const T* values;
+  const Index *rows, *columns, *slots;
+  const double *row_scale, *column_scale;
+  T* scaled;
+
+  ARBORLU_HD void operator()(Index e, Index /*column*/, Maxima& /*out*/) const {
+    if (slots[e] != none)
+      scaled[slots[e]] = T(Wide<T>(values[e]) * row_scale[rows[e]] * column_scale[columns[e]]);
+  }
+};
+
+// Between a caller's columns and a solve's work array, which is scaled, ordered by position and row-major.
+// One call moves a group of columns, so that both sides see whole sectors.
+template <class T>
+struct Exchange {
+  static constexpr int maxima = 0;
+  Columns<T> outside;
+  T* work;
+  const Index* position;
+  const double* scale;
+  Index columns, width;
+  bool conjugated, inward;
+
+  ARBORLU_HD void operator()(Index i, Index group, Maxima& /*out*/) const {
+    if (position[i] == none) return;
+    T* row = work + Count{position[i]} * width;
+    const double factor = scale[i];
+    const auto convert = [&](T x) { return T(Wide<T>(conjugate_if(conjugated, x)) * factor); };
+    if (width == 1) {
+      if (inward)
+        *row = convert(outside(i, 0));
+      else
+        outside(i, 0) = convert(*row);
+      return;
+    }
+    const Index first = group * column_group;
+    T moved[column_group];
+    for (Index c = 0; c < column_group; ++c)
+      moved[c] = first + c >= columns ? T(0) : inward ? outside(i, first + c) : row[first + c];
+    for (Index c = 0; c < column_group; ++c) {
+      if (inward)
+        row[first + c] = convert(moved[c]);
+      else if (first + c < columns)
+        outside(i, first + c) = convert(moved[c]);
+    }
+  }
+};
+
+// Applies D^-1 between the two sweeps of a symmetric solve. A Hermitian result is conjugated, which turns the
+// solve with L^H into one with L^T. The range is that of the work array, taken as one column for each group.
+template <class T>
+struct DivideByPivots {
+  static constexpr int maxima = 0;
+  Pivoting<T> pivoting;
+  T* work;
+  Index width;
+
+  ARBORLU_HD void operator()(Index p, Index group, Maxima& /*out*/) const {
+    const bool hermitian = is_hermitian(pivoting.symmetry);
+    const PivotKind kind = pivoting.kind(p);
+    T* x = work + Count{p} * width + group * column_group;
+    const Index count = width == 1 ? 1 : column_group;
+    if (kind == PivotKind::pair_first) {
+      const PairInverse<T> d(pivoting.diagonal[p], pivoting.subdiagonal[p], pivoting.diagonal[p + 1],
+                             hermitian);
+      for (Index c = 0; c < count; ++c) {
+        const T top = x[c], bottom = x[width + c];
+        x[c] = conjugate_if(hermitian, d.a * top + d.b_above * bottom);
+        x[width + c] = conjugate_if(hermitian, d.b * top + d.c * bottom);
+      }
+    } else if (kind != PivotKind::pair_second) {
+      const T inverse = T(1) / pivoting.diagonal[p];
+      for (Index c = 0; c < count; ++c) x[c] = conjugate_if(hermitian, x[c] * inverse);
+    }
+  }
+};
+
+template <class T>
+struct RowSum {
+  Wide<T> product;   // A x
+  double magnitude;  // |A| |x|
+  double norm;       // The sum of the row's |entries|.
+
+  ARBORLU_HD void operator+=(const RowSum& other) {
+    product += other.product;
+    magnitude += other.magnitude;
+    norm += other.norm;
+  }
+};
+
+struct Segment {
+  Count begin, end;
+};
+
+// The rows of A, of its transpose or of its conjugate transpose. Long rows are cut into segments that are
+// summed beforehand, so that no thread has much more to do than another.
+template <class T>
+struct MatrixRows {
+  static constexpr Count long_row = 128;
+  const Count* start;
+  const Index *index, *source;  // source[e] is the place of entry e among the values; null if that is e.
+  const T* values;
+  bool conjugated;
+  const Segment* segments;
+  Index segment_count;
+
+  ARBORLU_HD T value(Count place) const { return conjugate_if(conjugated, values[place]); }
+
+  ARBORLU_HD RowSum<T> sum(Segment part, const T* x) const {
+    RowSum<T> total{0, 0, 0};
+    for (Count e = part.begin; e < part.end; ++e) {
+      const Wide<T> entry(value(source ? source[e] : e));
+      const Wide<T> term = entry * Wide<T>(x[index[e]]);
+      total += {term, magnitude(term), rough_magnitude(entry)};
+    }
+    return total;
+  }
+
+  ARBORLU_HD RowSum<T> sum_row(Index i, const T* x, const RowSum<T>* partial) const {
+    const Segment row{start[i], start[i + 1]};
+    if (row.end - row.begin <= long_row) return sum(row, x);
+    Index first = 0;
+    for (Index last = segment_count; first < last;) {
+      const Index middle = first + (last - first) / 2;
+      if (segments[middle].begin < row.begin)
+        first = middle + 1;
+      else
+        last = middle;
+    }
+    const Count count = divide_up(row.end - row.begin, segments[first].end - row.begin);
+    RowSum<T> total{0, 0, 0};
+    for (Count s = 0; s < count; ++s) total += partial[first + s];
+    return total;
+  }
+};
+
+template <class T>
+struct SumSegments {
+  static constexpr int maxima = 0;
+  MatrixRows<T> a;
+  Columns<const T> x;
+  Columns<RowSum<T>> partial;
+
+  ARBORLU_HD void operator()(Index s, Index c, Maxima& /*out*/) const {
+    partial(s, c) = a.sum(a.segments[s], &x(0, c));
+  }
+};
+
+// The max-norm of x, and that of x divided by the scale.
+template <class T>
+struct Norms {
+  static constexpr int maxima = 2;
+  enum { plain, scaled };
+  Columns<const T> x;
+  const double* scale;  // May be null.
+
+  ARBORLU_HD void operator()(Index i, Index c, Maxima& out) const {
+    const double size = magnitude(Wide<T>(x(i, c)));
+    out.raise(plain, size);
+    if (scale) out.raise(scaled, size / scale[i]);
+  }
+};
+
+// r := b - A x, with the measures that judge x.
+template <class T>
+struct Residual {
+  static constexpr int maxima = 6;
+  enum { backward_error, scaled_residual, scaled_rhs, residual, rhs, product_bound };
+  MatrixRows<T> a;
+  Columns<const T> b, x;
+  Columns<const RowSum<T>> partial;
+  const double* row_scale;
+  const Maxima* x_norms;
+  double negligible;  // Of |A| |x|, against the most that the row's and x's norms allow.
+  Columns<T> r;
+  double* weights;  // If not null, for one column: what each row's residual is judged against.
+
+  ARBORLU_HD void operator()(Index i, Index c, Maxima& out) const {
+    const RowSum<T> sum = a.sum_row(i, &x(0, c), partial.values + c * partial.ld);
+    const Wide<T> given(b(i, c)), difference = given - sum.product;
+    r(i, c) = T(difference);
+    const double size = magnitude(difference), given_size = magnitude(given);
+    const double* norms = x_norms[c].value;
+    double against = sum.magnitude + given_size;
+    if (given_size ==
+        0) {  // Arioli, Demmel and Duff's rule, by the stricter of the plain and the scaled norms.
+      const double bound =
+          std::fmin(sum.norm * norms[Norms<T>::plain], norms[Norms<T>::scaled] / row_scale[i]);
+      if (against <= negligible * bound) against += bound;
+    }
+    if (weights) weights[i] = against;
+    if (size != 0) out.raise(backward_error, std::isfinite(against) ? size / against : against);
+    out.raise(scaled_residual, size * row_scale[i]);
+    out.raise(scaled_rhs, given_size * row_scale[i]);
+    out.raise(residual, size);
+    out.raise(rhs, given_size);
+    out.raise(product_bound, sum.norm * norms[Norms<T>::plain]);
+  }
+};
+
+// Solves for singleton pivots, in an x that is zero wherever it is not yet known. Row t of the range takes
+// `serial` of them in turn, from `first` in steps of `direction`.
+template <class T>
+struct Substitute {
+  static constexpr int maxima = 0;
+  MatrixRows<T> a;
+  const Index *rows, *columns, *entries;
+  Index first, direction, serial;
+  Columns<const T> b;
+  Columns<T> x;
+
+  ARBORLU_HD void operator()(Index t, Index c, Maxima& /*out*/) const {
+    for (Index step = t * serial; step < (t + 1) * serial; ++step) {
+      const Index k = first + direction * step, i = rows[k];
+      const Wide<T> known = a.sum({a.start[i], a.start[i + 1]}, &x(0, c)).product;
+      x(columns[k], c) = T((Wide<T>(b(i, c)) - known) / Wide<T>(a.value(entries[k])));
+    }
+  }
+};
+
+// y := alpha x + beta y in the chosen columns, with x first multiplied or divided by weights if there are
+// any. Where alpha or beta is 0, its operand is not read.
+template <class T>
+struct Combine {
+  static constexpr int maxima = 0;
+  Wide<T> alpha;
+  Columns<const T> x;
+  Wide<T> beta;
+  Columns<T> y;
+  std::uint64_t chosen = ~std::uint64_t{0};
+  const double* weights = nullptr;
+  bool divide = false;
+
+  ARBORLU_HD void operator()(Index i, Index c, Maxima& /*out*/) const {
+    if ((chosen >> c & 1) == 0) return;
+    Wide<T> sum = alpha == Wide<T>(0) ? alpha : Wide<T>(x(i, c));
+    if (weights && weights[i] > 0) sum = divide ? sum / Wide<T>(weights[i]) : sum * weights[i];
+    sum *= alpha;
+    if (beta != Wide<T>(0)) sum += beta * Wide<T>(y(i, c));
+    y(i, c) = T(sum);
+  }
+};
+
+// Piece t of the inner product (scale x)^H (scale y). The scale keeps the squares in range.
+template <class T>
+struct PartialDot {
+  static constexpr int maxima = 0;
+  static constexpr Index piece = 256;
+  const T *x, *y;
+  Index n;
+  double scale;
+  Wide<T>* partial;
+
+  ARBORLU_HD void operator()(Index t, Index /*column*/, Maxima& /*out*/) const {
+    Wide<T> sum = 0;
+    for (Count i = Count{t} * piece; i < n && i < (Count{t} + 1) * piece; ++i)
+      sum += conjugate(Wide<T>(x[i]) * scale) * (Wide<T>(y[i]) * scale);
+    partial[t] = sum;
+  }
+};
+
+template <class T>
+using VectorFunctor =
+    std::variant<GatherEntries<T>, FindFault<T>, FillSlots<T>, Exchange<T>, DivideByPivots<T>, SumSegments<T>,
+                 Norms<T>, Residual<T>, Substitute<T>, Combine<T>, PartialDot<T>>;
+
+}  // namespace arborlu::detail

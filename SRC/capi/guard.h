@@ -1,0 +1,37 @@
+// Where exceptions become statuses.
+#pragma once
+
+#include <array>
+#include <cstdio>
+#include <new>
+
+#include "base/error.h"
+
+namespace arborlu::detail {
+
+// Of fixed size, so that reporting a lack of memory needs none.
+using Message = std::array<char, 1024>;
+
+template <class Work>
+arborlu_status guard(Message& message, Work work) noexcept {
+  const auto report = [&](arborlu_status status, const char* cause) {
+    std::snprintf(message.data(), message.size(), "%s", cause);
+    return status;
+  };
+  try {
+    work();
+    return report(ARBORLU_SUCCESS, "");
+  } catch (const Error& error) {
+    return report(error.status(), error.what());
+  } catch (const std::bad_alloc&) {
+    return report(ARBORLU_OUT_OF_MEMORY, "out of host memory");
+  } catch (const std::exception& error) {
+    return report(ARBORLU_INTERNAL_ERROR, error.what());
+  }
+}
+
+inline void require(const void* argument, const char* name) {
+  if (argument == nullptr) fail(ARBORLU_INVALID_INPUT, "{} is null", name);
+}
+
+}  // namespace arborlu::detail

@@ -1,0 +1,194 @@
+#include "plan/arena.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <numeric>
+
+#include "base/parallel.h"
+
+namespace arborlu::detail {
+namespace {
+
+constexpr Count alignment = 32;       // Scalars: at least 128 bytes.
+constexpr Count lone_size = 1 << 18;  // Larger blocks are placed one by one, which packs them tighter.
+
+// Scratch that lives from the start of one level to the end of another.
+struct Chunk {
+  Index birth, death;
+  Count size = 0;
+  Count depth = 0;  // Of its lowest address below the top of the arena.
+};
+
+struct Spot {
+  Index chunk = none;
+  Count offset = 0;
+};
+
+class Chunks {
+ public:
+  explicit Chunks(Index levels) : shared_(levels + 1, none) {}
+
+  // Calls come in order of birth. Small blocks with one lifetime share a chunk.
+  Spot reserve(Index birth, Index death, Count size, bool aligned) {
+    Index chunk = size < lone_size ? shared_[death] : none;
+    if (chunk == none || chunks_[chunk].birth != birth) {
+      chunk = length(chunks_);
+      chunks_.push_back({birth, death});
+      if (size < lone_size) shared_[death] = chunk;
+    }
+    const Count offset = aligned ? round_up(chunks_[chunk].size, alignment) : chunks_[chunk].size;
+    chunks_[chunk].size = offset + size;
+    return {chunk, offset};
+  }
+
+  // Room is scarcest at the end, so time runs backwards here: the last chunks get the first choice.
+  // Returns the arena's size, given where the factors end after each level.
+  Count pack(const Array<Count>& written) {
+    Array<Index> order(chunks_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) {
+      return std::pair(chunks_[a].death, chunks_[a].size) > std::pair(chunks_[b].death, chunks_[b].size);
+    });
+    std::map<Count, Count> holes{{0, std::numeric_limits<Count>::max()}};  // From one depth to another.
+    std::multimap<Index, Index, std::greater<>> live;                      // By birth.
+    Count arena = written.back();
+    for (const Index c : order) {
+      Chunk& chunk = chunks_[c];
+      for (; !live.empty() && live.begin()->first > chunk.death; live.erase(live.begin()))
+        release(holes, chunks_[live.begin()->second]);
+      chunk.size = round_up(std::max<Count>(chunk.size, 1), alignment);
+      const auto hole = std::find_if(holes.begin(), holes.end(),
+                                     [&](const auto& h) { return h.second - h.first >= chunk.size; });
+      chunk.depth = hole->first + chunk.size;
+      if (chunk.depth < hole->second) holes[chunk.depth] = hole->second;
+      holes.erase(hole);
+      live.emplace(chunk.birth, c);
+      arena = std::max(arena, written[chunk.death] + chunk.depth);
+    }
+    return arena;
+  }
+
+  Count address(Spot spot, Count arena) const { return arena - chunks_[spot.chunk].depth + spot.offset; }
+
+ private:
+  static void release(std::map<Count, Count>& holes, const Chunk& chunk) {
+    auto hole = holes.emplace(chunk.depth - chunk.size, chunk.depth).first;
+    if (const auto next = std::next(hole); next->first == hole->second) {
+      hole->second = next->second;
+      holes.erase(next);
+    }
+    if (hole != holes.begin() && std::prev(hole)->second == hole->first) {
+      std::prev(hole)->second = hole->second;
+      holes.erase(hole);
+    }
+  }
+
+  Array<Chunk> chunks_;
+  Array<Index> shared_;  // For each level of death, the latest shared chunk.
+};
+
+class Layout {
+ public:
+  Layout(Plan& plan, const Array<Index>& place)
+      : plan_(plan),
+        place_(place),
+        levels_(length(plan.schedule.levels)),
+        level_of_(plan.fronts.size()),
+        update_(plan.fronts.size()),
+        scratch_(is_symmetric(plan.symmetry) ? plan.fronts.size() : 0),
+        stack_of_(plan.fronts.size()),
+        chunks_(levels_) {}
+
+  void run() {
+    const Schedule& schedule = plan_.schedule;
+    for (Index l = 0; l < levels_; ++l)
+      std::fill_n(level_of_.begin() + schedule.levels[l].fronts.begin, schedule.levels[l].fronts.size(), l);
+    Array<Count> written(levels_ + 1);
+    for (Index l = 0; l < levels_; ++l) {
+      const Range batches = schedule.levels[l].batches;
+      for (Index r = schedule.batches[batches.begin].runs.begin;
+           r < schedule.batches[batches.end - 1].runs.end; ++r)
+        place_run({schedule.run_start[r], schedule.run_start[r + 1]}, l);
+      written[l] = plan_.factor_size = round_up(plan_.factor_size, alignment);
+    }
+    written[levels_] = plan_.factor_size;
+    plan_.arena_size = chunks_.pack(written);
+    parallel_for(length(plan_.fronts), light_grain, [&](Index k) {
+      plan_.fronts[k].update = chunks_.address(update_[k], plan_.arena_size);
+      if (!scratch_.empty() && scratch_[k].chunk != none)
+        plan_.fronts[k].upper = chunks_.address(scratch_[k], plan_.arena_size);
+    });
+  }
+
+ private:
+  bool is_padded(const Front& front) const { return front.size > plan_.tuning.fused_sizes.back(); }
+  static Count update_size(const Front& front) { return Count{front.update_ld} * front.updates(); }
+  Index parent_of(Index k) const {
+    const Index parent = plan_.tree->parent[plan_.fronts[k].id];
+    return parent == none ? none : place_[parent];
+  }
+
+  Count take_factor(Count size, bool aligned) {
+    const Count offset = aligned ? round_up(plan_.factor_size, alignment) : plan_.factor_size;
+    plan_.factor_size = offset + size;
+    return offset;
+  }
+
+  void place_run(Range run, Index level) {
+    Count scratch = 0;
+    for (Index k = run.begin; k < run.end; ++k) {
+      Front& front = plan_.fronts[k];
+      const bool padded = is_padded(front);
+      const Count panel = Count{front.ld} * front.pivots;
+      front.lower = take_factor(panel, padded);
+      if (!is_symmetric(plan_.symmetry))
+        front.upper = take_factor(Count{front.update_ld} * front.pivots, padded);
+      if (is_symmetric(plan_.symmetry) && padded) scratch = std::max(scratch, panel);
+      const Index parent = parent_of(k);
+      if (parent == none || parent >= run.end)
+        update_[k] =
+            chunks_.reserve(level, parent == none ? levels_ : level_of_[parent], update_size(front), padded);
+    }
+    if (scratch > 0)
+      std::fill_n(scratch_.begin() + run.begin, run.size(), chunks_.reserve(level, level, scratch, true));
+    if (run.size() > 1) stack_inner_updates(run, level);
+  }
+
+  // Updates that stay inside a run lie on two stacks. A front's children are on top of one, and its own
+  // update goes on the other, so nothing is ever moved.
+  void stack_inner_updates(Range run, Index level) {
+    const auto inner = [&](Index k) { return k >= run.begin && update_[k].chunk == none; };
+    for (Index k = run.end - 1; k >= run.begin; --k)
+      stack_of_[k] = inner(k) ? 1 - stack_of_[parent_of(k)] : 0;
+    std::array<Count, 2> top{}, peak{};
+    for (Index k = run.begin; k < run.end; ++k) {
+      const int stack = stack_of_[k];
+      if (inner(k)) {
+        update_[k].offset = top[stack];
+        top[stack] += round_up<Count>(update_size(plan_.fronts[k]), 4);
+        peak[stack] = std::max(peak[stack], top[stack]);
+      }
+      for (const Index child : plan_.assembly.children_of(plan_.fronts[k].id))
+        if (inner(place_[child])) top[1 - stack] = std::min(top[1 - stack], update_[place_[child]].offset);
+    }
+    const Spot base = chunks_.reserve(level, level, peak[0] + peak[1], true);
+    for (Index k = run.begin; k < run.end; ++k)
+      if (inner(k))
+        update_[k] = {base.chunk, base.offset + (stack_of_[k] == 1 ? peak[0] : 0) + update_[k].offset};
+  }
+
+  Plan& plan_;
+  const Array<Index>& place_;
+  Index levels_;
+  Array<Index> level_of_;
+  Array<Spot> update_, scratch_;
+  Array<std::uint8_t> stack_of_;
+  Chunks chunks_;
+};
+
+}  // namespace
+
+void lay_out_arena(Plan& plan, const Array<Index>& place) { Layout(plan, place).run(); }
+
+}  // namespace arborlu::detail

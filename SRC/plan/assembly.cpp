@@ -1,0 +1,146 @@
+#include "plan/assembly.h"
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+
+#include "base/parallel.h"
+
+namespace arborlu::detail {
+namespace {
+
+constexpr Count front_grain = 512;
+constexpr Count row_grain = 2048;
+
+void link_children(const Tree& tree, Assembly& assembly) {
+  auto& start = assembly.child_start;
+  start.assign(tree.fronts() + 1, 0);
+  for (const Index p : tree.parent)
+    if (p != none) ++start[p];
+  std::partial_sum(start.begin(), start.end(), start.begin());
+  assembly.children.resize(start.back());
+  for (Index f = tree.fronts() - 1; f >= 0; --f)
+    if (tree.parent[f] != none) assembly.children[--start[tree.parent[f]]] = f;
+  parallel_for(tree.fronts(), front_grain, [&](Index f) {
+    std::sort(
+        assembly.children.begin() + start[f], assembly.children.begin() + start[f + 1],
+        [&](Index a, Index b) { return std::pair(tree.updates(b), a) < std::pair(tree.updates(a), b); });
+  });
+}
+
+// Finds ascending positions in one front's rows or columns.
+class Locator {
+ public:
+  Locator(const Tree& tree, const Array<Index>& lists, Index f)
+      : first_(tree.first[f]),
+        pivots_(tree.pivots(f)),
+        begin_(lists.data() + tree.start[f]),
+        end_(lists.data() + tree.start[f + 1]),
+        next_(begin_) {}
+
+  Index operator()(Index position) {
+    if (position < first_ + pivots_) return position - first_;
+    if (*next_ != position) next_ = std::lower_bound(next_, end_, position);
+    return pivots_ + static_cast<Index>(next_++ - begin_);
+  }
+
+ private:
+  Index first_, pivots_;
+  const Index *begin_, *end_, *next_;
+};
+
+Array<Index> map_to_parents(const Tree& tree, const Array<Index>& lists) {
+  Array<Index> map(lists.size());
+  if (lists.empty()) return map;
+  parallel_for(tree.fronts(), front_grain, [&](Index f) {
+    const auto begin = lists.begin() + tree.start[f], end = lists.begin() + tree.start[f + 1];
+    const auto out = map.begin() + tree.start[f];
+    if (tree.parent[f] == none)
+      std::transform(begin, end, out, [&](Index position) { return position - tree.eliminated(); });
+    else
+      std::transform(begin, end, out, Locator(tree, lists, tree.parent[f]));
+  });
+  return map;
+}
+
+void place_entries(const Tree& tree, const Pattern& a, bool symmetric, Assembly& assembly) {
+  const Array<Index> row_position = invert(tree.row_order, a.order());
+  const Array<Index> column_position = invert(tree.column_order, a.order());
+  Array<Index> front_of(tree.eliminated());
+  parallel_for(tree.fronts(), front_grain, [&](Index f) {
+    std::fill(front_of.begin() + tree.first[f], front_of.begin() + tree.first[f + 1], f);
+  });
+
+  // Calls take(entry, front, row, column) for the entries that some front takes, and drop(entry) for the
+  // others.
+  const auto for_entries = [&](auto take, auto drop) {
+    parallel_for(a.order(), row_grain, [&](Index i) {
+      const Index row = row_position[i];
+      for (Count e = a.start[i]; e < a.start[i + 1]; ++e) {
+        const Index column = column_position[a.index[e]];
+        const Index first = std::min(row, column);
+        if (first == none || first >= tree.eliminated() || (symmetric && row < column))
+          drop(e);
+        else
+          take(e, front_of[first], row, column);
+      }
+    });
+  };
+
+  // The slots of one front are handed out in order of arrival. No result depends on it: their places differ.
+  auto& start = assembly.slot_start;
+  auto& slots = assembly.slots;
+  start.assign(tree.fronts() + 1, 0);
+  slots.resize(a.entries());
+  for_entries(
+      [&](Count e, Index f, Index, Index) {
+        slots[e] = std::atomic_ref(start[f + 1]).fetch_add(1, std::memory_order_relaxed);
+      },
+      [&](Count e) { slots[e] = none; });
+  std::partial_sum(start.begin(), start.end(), start.begin());
+  assembly.places.resize(start.back());
+  for_entries(
+      [&](Count e, Index f, Index row, Index column) {
+        assembly.places[slots[e] += start[f]] = {row, column};
+      },
+      [](Count) {});
+
+  const Array<Index>& column_lists = tree.column_list.empty() ? tree.row_list : tree.column_list;
+  parallel_for(tree.fronts(), front_grain, [&](Index f) {
+    const Locator rows(tree, tree.row_list, f), columns(tree, column_lists, f);
+    for (Index slot = start[f]; slot < start[f + 1]; ++slot) {
+      Place& place = assembly.places[slot];
+      place = {Locator(rows)(place.row), Locator(columns)(place.column)};
+    }
+  });
+}
+
+}  // namespace
+
+Assembly map_assembly(const Tree& tree, const Pattern& a, bool symmetric) {
+  Assembly assembly;
+  link_children(tree, assembly);
+  assembly.row_map = map_to_parents(tree, tree.row_list);
+  assembly.column_map = map_to_parents(tree, tree.column_list);
+  place_entries(tree, a, symmetric, assembly);
+  return assembly;
+}
+
+Inboxes map_inboxes(const Tree& tree, const Assembly& assembly, const Array<Index>& map) {
+  Inboxes inboxes{Array<Index>(inbox_offset(tree, tree.fronts())), Array<Index>(map.size())};
+  parallel_for(tree.fronts(), front_grain, [&](Index f) {
+    Index* start = inboxes.starts.data() + inbox_offset(tree, f);
+    const auto children = assembly.children_of(f);
+    std::fill_n(start, tree.size(f) + 1, 0);
+    for (const Index child : children)
+      for (Count q = tree.start[child]; q < tree.start[child + 1]; ++q) ++start[map[q]];
+    std::partial_sum(start, start + tree.size(f) + 1, start);
+    for (auto child = children.rbegin(); child != children.rend(); ++child)
+      for (Count q = tree.start[*child]; q < tree.start[*child + 1]; ++q) inboxes.slots[q] = --start[map[q]];
+    if (tree.parent[f] == none)
+      std::iota(inboxes.slots.begin() + tree.start[f], inboxes.slots.begin() + tree.start[f + 1], 0);
+  });
+  return inboxes;
+}
+
+}  // namespace arborlu::detail

@@ -1,0 +1,152 @@
+#include "plan/plan.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "plan/arena.h"
+
+namespace arborlu::detail {
+namespace {
+
+constexpr Count front_grain = 2048;
+constexpr Index column_alignment =
+    4;  // Columns of unfused fronts start on a 32-byte sector, in double precision.
+constexpr Index cache_period = 256;  // Columns this far apart would share cache sets.
+
+Index leading_dimension(Index rows, bool padded) {
+  if (!padded) return rows;
+  const Index ld = round_up(rows, column_alignment);
+  return ld % cache_period == 0 ? ld + column_alignment : ld;
+}
+
+// Fills all but the arena's offsets.
+void describe_fronts(Plan& plan) {
+  const Tree& tree = *plan.tree;
+  const Assembly& assembly = plan.assembly;
+  Array<Count> inbox(tree.fronts()), outbox(tree.fronts());
+  for (Index f = 0; f < tree.fronts(); ++f) {
+    inbox[f] = plan.inbox_slots;
+    for (const Index child : assembly.children_of(f)) {
+      outbox[child] = inbox[f];
+      plan.inbox_slots += tree.updates(child);
+    }
+    if (tree.parent[f] == none)
+      outbox[f] = std::exchange(plan.inbox_slots, plan.inbox_slots + tree.updates(f));
+  }
+  plan.fronts.resize(tree.fronts());
+  parallel_for(tree.fronts(), front_grain, [&](Index k) {
+    const Index f = plan.schedule.order[k];
+    const bool padded = tree.size(f) > plan.tuning.fused_sizes.back();
+    plan.fronts[k] = {.lower = 0,
+                      .upper = 0,
+                      .update = 0,
+                      .list = tree.start[f],
+                      .inbox = inbox[f],
+                      .outbox = outbox[f],
+                      .size = tree.size(f),
+                      .pivots = tree.pivots(f),
+                      .first = tree.first[f],
+                      .id = f,
+                      .ld = leading_dimension(tree.size(f), padded),
+                      .update_ld = leading_dimension(tree.updates(f), padded),
+                      .children = {assembly.child_start[f], assembly.child_start[f + 1]},
+                      .slots = {assembly.slot_start[f], assembly.slot_start[f + 1]}};
+  });
+}
+
+void describe_children(Plan& plan, const Array<Index>& place) {
+  plan.children.resize(plan.assembly.children.size());
+  parallel_for(length(plan.children), front_grain, [&](Index c) {
+    const Front& front = plan.fronts[place[plan.assembly.children[c]]];
+    plan.children[c] = {front.update, front.list, none, front.updates(), front.update_ld};
+  });
+}
+
+void invert_maps(Plan& plan) {
+  struct Inverse {
+    Index child, size;
+  };
+  Array<Inverse> inverses;
+  Count total = 0;
+  for (const Batch& batch : plan.schedule.batches) {
+    if (batch.kind == BatchKind::fused) continue;
+    for (Index k = batch.fronts.begin; k < batch.fronts.end; ++k) {
+      const Front& front = plan.fronts[k];
+      for (Index c = 0; c < std::min(front.children.size(), plan.tuning.gathered_children); ++c) {
+        inverses.push_back({front.children.begin + c, front.size});
+        plan.children[front.children.begin + c].inverse = std::exchange(total, total + front.size);
+      }
+    }
+  }
+  const auto invert_all = [&](const Array<Index>& map) {
+    Array<Index> result(map.empty() ? 0 : total);
+    parallel_for(map.empty() ? 0 : length(inverses), 64, [&](Index k) {
+      const Child& child = plan.children[inverses[k].child];
+      std::fill_n(result.begin() + child.inverse, inverses[k].size, none);
+      for (Index i = 0; i < child.size; ++i) result[child.inverse + map[child.list + i]] = i;
+    });
+    return result;
+  };
+  plan.row_inverse = invert_all(plan.assembly.row_map);
+  plan.column_inverse = invert_all(plan.assembly.column_map);
+}
+
+void cut_steps(Plan& plan, Batch& batch) {
+  // Only L U and Cholesky have dense kernels for a wide block.
+  const bool wide = batch.kind == BatchKind::dense && !plan.is_marked(plan.fronts[batch.fronts.begin]) &&
+                    (plan.symmetry == Symmetry::general || plan.symmetry == Symmetry::definite);
+  const Index width = wide ? plan.tuning.dense_block : plan.tuning.block;
+  batch.steps.begin = length(plan.steps);
+  for (Index t = 0;; ++t) {
+    const Index first_block = length(plan.blocks);
+    for (Index k = batch.fronts.begin; k < batch.fronts.end; ++k) {
+      const Front& front = plan.fronts[k];
+      if (Count{t} * (width - 1) >= front.pivots) break;  // The later fronts are no longer.
+      const PivotKind* kinds = plan.is_marked(front) ? &plan.tree->kinds[front.first] : nullptr;
+      const Block block =
+          block_of_step(k, t, [&](Index i) { return step_boundary(i, width, front.pivots, kinds); });
+      if (block.begin < block.end) plan.blocks.push_back(block);
+    }
+    if (length(plan.blocks) == first_block) break;
+    plan.steps.push_back({first_block, length(plan.blocks)});
+  }
+  plan.steps.push_back({length(plan.blocks), length(plan.blocks) + batch.fronts.size()});
+  for (Index k = batch.fronts.begin; k < batch.fronts.end; ++k) {
+    const Front& front = plan.fronts[k];
+    plan.blocks.push_back({k, 0, front.pivots, front.pivots, front.pivots});
+    batch.most_rows = std::max(batch.most_rows, front.size);
+    batch.most_children = std::max(batch.most_children, front.children.size());
+    batch.most_slots = std::max(batch.most_slots, front.slots.size());
+  }
+  batch.steps.end = length(plan.steps);
+}
+
+}  // namespace
+
+bool Plan::is_marked(const Front& front) const {
+  if (tree->kinds.empty()) return false;
+  const auto begin = tree->kinds.begin() + front.first;
+  return std::any_of(begin, begin + front.pivots, [](PivotKind kind) { return kind != PivotKind::single; });
+}
+
+Plan make_plan(std::shared_ptr<const Tree> tree, const Pattern& a, Symmetry symmetry, const Tuning& tuning) {
+  Plan plan;
+  plan.tree = std::move(tree);
+  plan.symmetry = symmetry;
+  plan.tuning = tuning;
+  plan.assembly = map_assembly(*plan.tree, a, is_symmetric(symmetry));
+  plan.schedule = schedule_fronts(*plan.tree, plan.assembly, tuning);
+  describe_fronts(plan);
+  const Array<Index> place = invert(plan.schedule.order, plan.tree->fronts());
+  lay_out_arena(plan, place);
+  describe_children(plan, place);
+  invert_maps(plan);
+  for (Batch& batch : plan.schedule.batches)
+    if (batch.kind != BatchKind::fused) cut_steps(plan, batch);
+  plan.row_inboxes = map_inboxes(*plan.tree, plan.assembly, plan.assembly.row_map);
+  if (!plan.assembly.column_map.empty())
+    plan.column_inboxes = map_inboxes(*plan.tree, plan.assembly, plan.assembly.column_map);
+  return plan;
+}
+
+}  // namespace arborlu::detail

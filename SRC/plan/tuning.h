@@ -1,0 +1,35 @@
+// What a back end tells the planner about its kernels.
+#pragma once
+
+#include <limits>
+#include <vector>
+
+#include "base/index.h"
+
+namespace arborlu::detail {
+
+struct TileShape {
+  Index rows, columns;
+};
+
+struct Tuning {
+  static constexpr Index unlimited = std::numeric_limits<Index>::max();
+
+  std::vector<Index> fused_sizes;  // Ascending limits of the size classes of the fused kernel.
+
+  // A subtree is one run if no front of it is larger than subtree_size, and its work is below subtree_share
+  // of the whole or below subtree_floor flops.
+  Index subtree_size = 0;
+  double subtree_share = 0, subtree_floor = 0;
+
+  Index block = 0;                 // Pivots in one step of a batched front.
+  Index dense_pivots = unlimited;  // A front with this many pivots gets calls of its own,
+  Index dense_block = 0;           // in steps of this many.
+
+  TileShape gemm_tile{};
+  Index trsm_rows = 0;          // In one tile of a panel.
+  Index gathered_children = 0;  // How many children of an unfused front get inverse maps.
+  Index search_whole = 0;       // The largest front that one team searches without the batched kernels.
+};
+
+}  // namespace arborlu::detail

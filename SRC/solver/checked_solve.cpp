@@ -1,0 +1,161 @@
+#include "solver/checked_solve.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/stopwatch.h"
+#include "solver/gmres.h"
+
+namespace arborlu::detail {
+namespace {
+
+constexpr Count most_refinements = 30;
+constexpr double progress = 0.5;  // A step must shrink the error by this, or the next is not tried.
+constexpr double singular_correction = 0.2;  // Of the solution's norm.
+
+// A residual above this share of b calls for the test of singularity.
+template <class T>
+constexpr double suspect_residual = is_single<T> ? 3e-5 : 1e-10;
+
+using ColumnSet = std::uint64_t;
+bool contains(ColumnSet set, Index c) { return (set >> c & 1) != 0; }
+
+template <class T>
+class Attempt {
+ public:
+  Attempt(Inverse<T>& inverse, arborlu_operation operation, Columns<const T> b, Columns<T> x, Index columns,
+          Columns<T> r, Columns<T> trial)
+      : inverse_(inverse),
+        a_(inverse.matrix()),
+        operation_(operation),
+        b_(b),
+        x_(x),
+        r_(r),
+        trial_(trial),
+        columns_(columns) {}
+
+  Verdict run(bool with_gmres) {
+    inverse_.apply(operation_, b_, x_, columns_);
+    now_ = measure(x_);
+    const Stopwatch clock;
+    if (judge(ARBORLU_INVALID_INPUT, where([&](Index c) { return !std::isfinite(now_[c].value[R::rhs]); })))
+      return verdict_;
+    refine();
+    for (Index c = 0; c < columns_ && with_gmres; ++c) {
+      if (error(now_[c]) <= tolerance<T>) continue;
+      verdict_.gmres_iterations += improve_by_gmres(inverse_, operation_, &b_(0, c), &x_(0, c));
+      now_ = measure(x_);
+      if (error(now_[c]) > tolerance<T>)
+        break;  // These factors have failed, whatever the other columns would do.
+    }
+    for (Index c = 0; c < columns_; ++c) {
+      verdict_.backward_error = std::max(verdict_.backward_error, error(now_[c]));
+      verdict_.normwise_error = std::max(verdict_.normwise_error, normwise_error(now_[c]));
+    }
+    if (!judge(ARBORLU_SINGULAR, singular_columns()))
+      judge(ARBORLU_INACCURATE, where([&](Index c) { return error(now_[c]) > tolerance<T>; }));
+    verdict_.refinement_seconds = clock.seconds();
+    return verdict_;
+  }
+
+ private:
+  using R = Residual<T>;
+
+  static double error(const Maxima& m) { return m.value[R::backward_error]; }
+  static double normwise_error(const Maxima& m) {
+    if (m.value[R::residual] == 0 || !std::isfinite(error(m))) return error(m);
+    return m.value[R::residual] / (m.value[R::product_bound] + m.value[R::rhs]);
+  }
+
+  template <class Test>
+  ColumnSet where(Test test) const {
+    ColumnSet set = 0;
+    for (Index c = 0; c < columns_; ++c) set |= ColumnSet{test(c)} << c;
+    return set;
+  }
+
+  bool judge(arborlu_status status, ColumnSet set) {
+    if (set == 0) return false;
+    verdict_.status = status;
+    verdict_.column = std::countr_zero(set);
+    return true;
+  }
+
+  Measures measure(Columns<const T> x) {
+    a_.residual(operation_, b_, x, r_, columns_);
+    return a_.measures(columns_);
+  }
+
+  // A step is kept only where it helps. The componentwise error stays near 1 until every row is nearly right,
+  // so while it is too large a falling residual counts as help too.
+  void refine() {
+    ColumnSet active =
+        where([&](Index c) { return error(now_[c]) > target_error<T> && std::isfinite(error(now_[c])); });
+    for (; active != 0 && verdict_.refinements < most_refinements; ++verdict_.refinements) {
+      inverse_.apply(operation_, r_, trial_, columns_);
+      a_.backend().for_each(a_.order(), columns_, Combine<T>{1, x_, 1, trial_});
+      const Measures next = measure(trial_);
+      const auto helps = [&](Index c, double factor) {
+        return contains(active, c) &&
+               (error(next[c]) < factor * error(now_[c]) ||
+                (error(now_[c]) > tolerance<T> &&
+                 next[c].value[R::scaled_residual] < progress * now_[c].value[R::scaled_residual]));
+      };
+      const ColumnSet kept = where([&](Index c) { return helps(c, 1); });
+      active = where([&](Index c) { return helps(c, progress) && error(next[c]) > target_error<T>; });
+      a_.backend().for_each(a_.order(), columns_, Combine<T>{1, trial_, 0, x_, kept});
+      for (Index c = 0; c < columns_; ++c)
+        if (contains(kept, c)) now_[c] = next[c];
+    }
+  }
+
+  // A large enough x has a small backward error for any b. But then the next correction is as large as x
+  // itself.
+  ColumnSet singular_columns() {
+    const ColumnSet suspect = where([&](Index c) {
+      return now_[c].value[R::scaled_residual] > suspect_residual<T> * now_[c].value[R::scaled_rhs];
+    });
+    if (suspect == 0) return 0;
+    a_.residual(operation_, b_, x_, r_, columns_);
+    inverse_.apply(operation_, r_, trial_, columns_);
+    const auto norms = [&](Columns<const T> v) {
+      return a_.reduce(a_.order(), columns_, Norms<T>{v, a_.column_scale(operation_)});
+    };
+    const Measures correction = norms(trial_), solution = norms(x_);
+    return suspect & where([&](Index c) {
+             return correction[c].value[Norms<T>::scaled] >
+                    singular_correction * solution[c].value[Norms<T>::scaled];
+           });
+  }
+
+  Inverse<T>& inverse_;
+  DeviceMatrix<T>& a_;
+  arborlu_operation operation_;
+  Columns<const T> b_;
+  Columns<T> x_, r_, trial_;
+  Index columns_;
+  Measures now_{};
+  Verdict verdict_;
+};
+
+}  // namespace
+
+template <class T>
+Count CheckedSolve<T>::bytes_needed(Index order, Index columns) const {
+  return 2 * std::max<Count>(Count{order} * columns - trial_.size(), 0) * Count{sizeof(T)};
+}
+
+template <class T>
+Verdict CheckedSolve<T>::run(Inverse<T>& inverse, arborlu_operation operation, Columns<const T> b,
+                             Columns<T> x, Index columns, bool with_gmres) {
+  Device& device = inverse.matrix().backend().device();
+  const Count n = inverse.matrix().order();
+  const Columns<T> r{residual_.reserve(device, n * columns), n},
+      trial{trial_.reserve(device, n * columns), n};
+  return Attempt<T>(inverse, operation, b, x, columns, r, trial).run(with_gmres);
+}
+
+#define INSTANTIATE(T) template class CheckedSolve<T>;
+ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace arborlu::detail

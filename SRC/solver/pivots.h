@@ -1,0 +1,15 @@
+// What is read from the pivots of a factorization.
+#pragma once
+
+#include "CplusplusFactor/factorization.h"
+
+namespace arborlu::detail {
+
+// One number for each position. A Hermitian 2 x 2 pivot gives its eigenvalues, and another one two numbers
+// whose product is its determinant. One that is no larger than `null_level` becomes 0, where the search
+// marked it or `any_may_be_null`.
+template <class T>
+Array<T> spectrum_of(PivotValues<T> pivots, const Tree& tree, Symmetry symmetry, double null_level,
+                     bool any_may_be_null);
+
+}  // namespace arborlu::detail

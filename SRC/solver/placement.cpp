@@ -1,0 +1,114 @@
+#include "solver/placement.h"
+
+#include <cstring>
+
+#include "CplusplusFactor/cpu/cpu_backend.h"
+#include "CplusplusFactor/cuda/cuda_backend.h"
+#include "base/error.h"
+#include "base/parallel.h"
+
+namespace arborlu::detail {
+namespace {
+
+constexpr double cuda_start_seconds = 0.6;  // The context, and loading cuBLAS and cuSOLVER's kernels.
+constexpr double gpu_setup_seconds = 4e-3;  // Streams, allocations and uploads of one solver.
+constexpr double upload_seconds = 4e-9;     // For each row of each front.
+constexpr Count gpu_likely_entries = 200000;
+
+double predicted_seconds(const Tree& tree, const CostModel& costs, double weight) {
+  Array<Index> height(tree.fronts(), 1);
+  double seconds = 0;
+  Index tallest = 0;
+  for (Index f = 0; f < tree.fronts(); ++f) {
+    const double pivots = tree.pivots(f), updates = tree.updates(f);
+    seconds += costs.front + costs.flop * weight * front_flops(pivots, updates) +
+               costs.factor_entry * front_entries(pivots, updates) + costs.update_entry * updates * updates;
+    tallest = std::max(tallest, height[f]);
+    if (const Index p = tree.parent[f]; p != none) height[p] = std::max(height[p], height[f] + 1);
+  }
+  return seconds + costs.level * tallest;
+}
+
+bool gpu_finishes_first(const Tree& tree, double weight) {
+  const double cpu = predicted_seconds(tree, cpu_costs(omp_get_max_threads()), weight);
+  if (cpu <= gpu_setup_seconds) return false;
+  const double gpu = predicted_seconds(tree, gpu_costs(), weight) + gpu_setup_seconds +
+                     upload_seconds * static_cast<double>(tree.start.back() + tree.positions());
+  return gpu + cuda_start_seconds < cpu || (gpu < cpu && cuda::is_started());
+}
+
+}  // namespace
+
+CostModel likely_costs(const Options& options, const arborlu_matrix& a) {
+  const bool gpu =
+      options.device == ARBORLU_DEVICE_AUTO
+          ? a.memory == ARBORLU_DEVICE_MEMORY || (a.entries >= gpu_likely_entries && cuda::is_started())
+          : options.device == ARBORLU_DEVICE_GPU;
+  return gpu ? gpu_costs() : cpu_costs(omp_get_max_threads());
+}
+
+std::unique_ptr<Device> choose_device(const Options& options, arborlu_memory memory, const Tree& tree,
+                                      double weight) {
+  if (options.device == ARBORLU_DEVICE_GPU) return cuda::make_device();
+  if (options.device == ARBORLU_DEVICE_AUTO &&
+      (memory == ARBORLU_DEVICE_MEMORY || gpu_finishes_first(tree, weight))) {
+    try {
+      return cuda::make_device();
+    } catch (const Error&) {
+      return cpu::make_device();
+    }
+  }
+  return cpu::make_device();
+}
+
+template <class T>
+std::unique_ptr<Backend<T>> make_backend(Device& device, const Options& options) {
+  return (device.is_gpu() ? cuda::make_backend<T> : cpu::make_backend<T>)(device, options.tile_size);
+}
+
+void check_array(const void* pointer, arborlu_memory memory, const char* name) {
+  if (memory != ARBORLU_HOST_MEMORY && memory != ARBORLU_DEVICE_MEMORY)
+    fail(ARBORLU_INVALID_INPUT, "the memory of {} is {}, which is no arborlu_memory", name,
+         static_cast<int>(memory));
+  if (pointer == nullptr) fail(ARBORLU_INVALID_INPUT, "the pointer to {} is null", name);
+  if (memory == ARBORLU_DEVICE_MEMORY) cuda::check_device_pointer(pointer, name);
+}
+
+HostMatrix::HostMatrix(const arborlu_matrix& a, Count scalar_bytes, void* stream) : matrix_(a) {
+  const Count n = narrow(a.n, "the order n"), entries = narrow(a.entries, "the number of entries");
+  const auto fetch = [&](const void*& pointer, Array<std::byte>& copy, Count bytes, Count alignment,
+                         const char* name) {
+    if (pointer == nullptr || bytes == 0) return;
+    check_array(pointer, a.memory, name);
+    if (a.memory == ARBORLU_HOST_MEMORY && reinterpret_cast<std::uintptr_t>(pointer) % alignment == 0) return;
+    copy.resize(bytes);
+    if (a.memory == ARBORLU_HOST_MEMORY)
+      std::memcpy(copy.data(), pointer, bytes);
+    else
+      cuda::transfer(copy.data(), bytes, pointer, bytes, bytes, 1, stream);
+    pointer = copy.data();
+  };
+  const Count index = a.index_type == ARBORLU_INT64 ? 8 : 4;
+  fetch(matrix_.rows, rows_, (a.format == ARBORLU_CSR ? n + 1 : entries) * index, index, "the rows");
+  fetch(matrix_.columns, columns_, (a.format == ARBORLU_CSC ? n + 1 : entries) * index, index, "the columns");
+  fetch(matrix_.values, values_, entries * scalar_bytes, scalar_bytes, "the values");
+  matrix_.memory = ARBORLU_HOST_MEMORY;
+}
+
+bool Visit::reaches(const void* pointer, arborlu_memory memory, std::size_t alignment) const {
+  return (memory == ARBORLU_DEVICE_MEMORY) == device_.is_gpu() &&
+         reinterpret_cast<std::uintptr_t>(pointer) % alignment == 0;
+}
+
+void Visit::copy_rows(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes, Count rows,
+                      arborlu_memory memory) const {
+  if (memory == ARBORLU_DEVICE_MEMORY && !device_.is_gpu())
+    cuda::transfer(to, to_pitch, from, from_pitch, bytes, rows, stream_);
+  else
+    device_.copy_rows(to, to_pitch, from, from_pitch, bytes, rows);
+}
+
+#define INSTANTIATE(T) template std::unique_ptr<Backend<T>> make_backend<T>(Device&, const Options&);
+ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace arborlu::detail

@@ -1,0 +1,40 @@
+// What the caller has set on a solver, and what it reports back.
+#pragma once
+
+#include <array>
+
+#include "arborlu.h"
+#include "base/array.h"
+
+namespace arborlu::detail {
+
+struct Options {
+  arborlu_device device = ARBORLU_DEVICE_AUTO;
+  int threads = 0;
+  arborlu_ordering ordering = ARBORLU_ORDERING_AUTO;
+  arborlu_choice matching = ARBORLU_AUTO;
+  Count memory_limit = 0;
+  Index tile_size = 0;
+  Array<Index> user_order;
+  void* stream = nullptr;
+};
+
+class Statistics {
+ public:
+  static constexpr int count = ARBORLU_STAT_SECONDS_REFINEMENT + 1;
+
+  double operator[](arborlu_statistic which) const { return values_[which]; }
+  template <class Number>
+  void set(arborlu_statistic which, Number value) {
+    values_[which] = static_cast<double>(value);
+  }
+  template <class Number>
+  void add(arborlu_statistic which, Number value) {
+    values_[which] += static_cast<double>(value);
+  }
+
+ private:
+  std::array<double, count> values_{};
+};
+
+}  // namespace arborlu::detail

@@ -1,0 +1,349 @@
+#include "solver/system.h"
+
+#include <algorithm>
+#include <random>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/stopwatch.h"
+#include "solver/pivots.h"
+
+namespace arborlu::detail {
+namespace {
+
+// The searches that one set of values may get, in order.
+struct Repair {
+  double threshold;
+  ScalingMethod scaling;
+  bool finds_null_pivots;
+};
+constexpr std::array repairs{
+    Repair{1e-4, ScalingMethod::automatic, true}, Repair{0.01, ScalingMethod::matching, true},
+    Repair{0.1, ScalingMethod::equilibration, true}, Repair{0.3, ScalingMethod::matching, false}};
+constexpr double least_single_threshold = 0.01;  // Single precision has few digits to lose to growth.
+
+constexpr double first_growth = 2;     // Delays that multiply the factors by this call for a matched order.
+constexpr int vectors_of_a_solve = 2;  // B and X, where the caller's cannot be used in place.
+
+}  // namespace
+
+template <class T>
+System<T>::System(std::unique_ptr<Analysed> analysed, std::unique_ptr<Device> device, const Options& options,
+                  Statistics& statistics)
+    : analysed_(std::move(analysed)),
+      device_(std::move(device)),
+      backend_(make_backend<T>(*device_, options)),
+      engine_(make_local_engine(*backend_)),
+      statistics_(statistics),
+      symmetry_(analysed_->may_be_definite ? Symmetry::definite : analysed_->symmetry) {}
+
+template <class T>
+void System<T>::prepare(const Visit& visit, const void* values, arborlu_memory memory) {
+  matrix_.emplace(*backend_, analysed_->matrix, is_hermitian(analysed_->symmetry), analysed_->base);
+  if (analysed_->has_values) load(visit, values, memory);
+  known_.weighed = analysed_->has_values;
+  describe_analysis();
+  plan();
+}
+
+template <class T>
+void System<T>::describe_analysis() {
+  Analysis& analysis = analysed_->analysis;
+  tree_ = analysed_tree_ = std::make_shared<const Tree>(std::move(analysis.tree));
+  matrix_->adopt(analysis.weighing);
+  expects_search_ = analysis.weighing.weak_diagonal && !analysis.matched;
+  statistics_.set(ARBORLU_STAT_ORDERING, analysis.ordering);
+  statistics_.set(ARBORLU_STAT_MATCHED, analysis.matched);
+  statistics_.set(ARBORLU_STAT_SINGLETONS, order() - tree_->positions());
+  statistics_.set(ARBORLU_STAT_DELAYED_PIVOTS, 0);
+}
+
+template <class T>
+void System<T>::plan() {
+  release_factors();
+  inverse_.emplace(*matrix_, analysed_->analysis.singletons,
+                   engine_->plan(tree_, analysed_->matrix.pattern, symmetry_));
+  const FactorCounts counts = inverse_->factors().counts();
+  const TreeCost cost = cost_of(*tree_);
+  const bool halved = is_symmetric(symmetry_);
+  Index largest = 0;
+  for (Index f = 0; f < tree_->fronts(); ++f) largest = std::max(largest, tree_->size(f));
+  statistics_.set(ARBORLU_STAT_FRONTS, tree_->fronts());
+  statistics_.set(ARBORLU_STAT_LARGEST_FRONT, largest);
+  statistics_.set(
+      ARBORLU_STAT_FACTOR_ENTRIES,
+      (halved ? (cost.entries + tree_->eliminated()) / 2 : cost.entries) + order() - tree_->positions());
+  statistics_.set(ARBORLU_STAT_FLOPS, cost.flops * (is_complex<T> ? 4 : 1) / (halved ? 2 : 1));
+  statistics_.set(ARBORLU_STAT_LEVELS, counts.levels);
+  statistics_.set(ARBORLU_STAT_FACTOR_BYTES, counts.factor_bytes);
+  statistics_.set(ARBORLU_STAT_FUSED_FRONTS, counts.fused_fronts);
+  statistics_.set(ARBORLU_STAT_MARSHALLED, counts.marshalled);
+  statistics_.set(ARBORLU_STAT_BATCHED_LU, counts.batched_lu);
+  statistics_.set(ARBORLU_STAT_BATCHED_TRSM, counts.batched_trsm);
+  statistics_.set(ARBORLU_STAT_BATCHED_GEMM, counts.batched_gemm);
+  statistics_.set(ARBORLU_STAT_DENSE_FACTORS, counts.dense_factors);
+  statistics_.set(ARBORLU_STAT_DENSE_PRODUCTS, counts.dense_products);
+  statistics_.set(ARBORLU_STAT_PREDICTED_BYTES, device_->held() + bytes_to_finish());
+}
+
+template <class T>
+Count System<T>::bytes_needed(Index columns, bool checked) {
+  return inverse_->bytes_needed(columns) + (checked ? checked_.bytes_needed(order(), columns) : 0);
+}
+
+template <class T>
+Count System<T>::work_bytes(Index columns) const {
+  return (tree_->start.back() + order()) * columns * Count{sizeof(T)};
+}
+
+// To factor, and then to solve for one column.
+template <class T>
+Count System<T>::bytes_to_finish() {
+  return bytes_needed(1, true) + staging_bytes(vectors_of_a_solve);
+}
+
+template <class T>
+void System<T>::release_factors() {
+  factored_ = false;
+  inverse_.reset();
+}
+
+template <class T>
+void System<T>::forget_factors() {
+  known_.wanted = false;
+  release_factors();
+}
+
+template <class T>
+void System<T>::factor_even_if_singular() {
+  if (!known_.wanted && known_.weighed && matrix_->has_values() && weighing().unmatched_row != none) {
+    expects_search_ = known_.repairs == 0;
+    factor_values();
+    known_.wanted = true;
+  }
+  inverse();
+}
+
+template <class T>
+void System<T>::load(const Visit& visit, const void* values, arborlu_memory memory) {
+  const Count count = analysed_->matrix.map.given, bytes = count * Count{sizeof(T)};
+  if (count > 0) check_array(values, memory, "the values");
+  if (!visit.reaches(values, memory, alignof(T))) {
+    visit.copy_rows(staged_values_.reserve(*device_, count), bytes, values, bytes, bytes, 1, memory);
+    values = staged_values_.data();
+  }
+  factored_ = known_.wanted = false;
+  if (matrix_->load(static_cast<const T*>(values))) known_ = {};
+}
+
+template <class T>
+void System<T>::factor() {
+  if (!matrix_->has_values())
+    fail(ARBORLU_INVALID_INPUT, "there are no values to factor: give them to arborlu_refactor");
+  known_.wanted = false;
+  // A pattern alone gave no scaling. New zeros may hide a singular structure behind rounding errors.
+  if (!known_.weighed && (!analysed_->has_values || !matrix_->transversal_is_nonzero()))
+    reweigh(ScalingMethod::automatic);
+  require_regular_structure();
+  factor_values();
+  known_.wanted = true;
+}
+
+template <class T>
+void System<T>::factor_values() {
+  if (!inverse_) plan();
+  if (const Count bytes = bytes_to_finish(); bytes > 0) device_->require(bytes);
+  if (symmetry_ == Symmetry::definite) {
+    if (replay()) return;
+    if (analysed_->symmetry == Symmetry::definite) {
+      factored_ = false;
+      fail(
+          ARBORLU_NOT_POSITIVE_DEFINITE,
+          "the matrix is not positive definite: its Cholesky factorization met a pivot that is not positive");
+    }
+    symmetry_ = analysed_->symmetry;
+    plan();
+  }
+  // After a search on these very values, the checked solve alone decides.
+  if (expects_search_ || (!replay() && known_.repairs == 0)) repair();
+}
+
+// Returns false if the alarm was raised.
+template <class T>
+bool System<T>::replay() {
+  const NamedRange range(*device_, "factor");
+  factored_ = vouched_ = false;
+  const int notices = inverse_->factors().factor(matrix_->scaled());
+  factored_ = true;
+  small_pivots_ = (notices & small_pivot) != 0;
+  const bool countable = small_pivots_ && (known_.weighed || !tree_->kinds.empty());
+  const Array<T> pivots = countable ? spectrum() : Array<T>();
+  statistics_.set(ARBORLU_STAT_NULL_PIVOTS, std::count(pivots.begin(), pivots.end(), T(0)));
+  return (notices & alarm) == 0;
+}
+
+template <class T>
+Array<T> System<T>::spectrum() {
+  return spectrum_of(inverse_->factors().pivots(), *tree_, symmetry_, null_level<T>(order()), known_.weighed);
+}
+
+template <class T>
+Inverse<T>& System<T>::inverse() {
+  if (!known_.wanted)
+    fail(ARBORLU_INVALID_INPUT,
+         "there are no factors: arborlu_factor or arborlu_refactor must succeed first");
+  if (!factored_) factor_values();
+  return *inverse_;
+}
+
+template <class T>
+Array<double> System<T>::magnitudes() const {
+  const Array<T> values = matrix_->download_values();
+  Array<double> result(values.size());
+  parallel_for(length(values), light_grain, [&](Index e) { result[e] = bounded_magnitude(values[e]); });
+  return result;
+}
+
+// The factors belong to the old scaling, so they go with it.
+template <class T>
+void System<T>::reweigh(ScalingMethod method) {
+  Weighing fresh = weigh(analysed_->matrix.pattern, magnitudes(), is_symmetric(symmetry_), method);
+  factored_ = false;
+  matrix_->adopt(fresh);
+  analysed_->analysis.weighing = std::move(fresh);
+  analysed_->has_values = known_.weighed = true;
+}
+
+template <class T>
+void System<T>::require_regular_structure() const {
+  if (!known_.weighed || !matrix_->has_values() || weighing().unmatched_row == none) return;
+  fail(ARBORLU_SINGULAR,
+       "the matrix is structurally singular: no choice of nonzero entries gives row {} and column {} a pivot",
+       weighing().unmatched_row + analysed_->base, weighing().unmatched_column + analysed_->base);
+}
+
+// Makes the next repair that these values have not had. Returns false if none is left.
+template <class T>
+bool System<T>::repair() {
+  const bool definite = analysed_->symmetry == Symmetry::definite;  // Then only the scaling can be at fault.
+  if (definite ? known_.weighed : known_.repairs == length(repairs)) return false;
+  const Stopwatch clock;
+  const Repair& repair = repairs[known_.repairs];
+  const bool was_weak = weighing().weak_diagonal;
+  if (!known_.weighed || (repair.scaling != ScalingMethod::automatic && repair.scaling != weighing().method))
+    reweigh(repair.scaling);
+  if (definite) {
+    factor_values();
+    return true;
+  }
+  release_factors();
+  symmetry_ = analysed_->symmetry;
+  if (weighing().weak_diagonal && !was_weak)
+    adopt(analyse(analysed_->matrix.pattern, magnitudes(), analysed_->request));
+  SearchResult found = search({std::max(repair.threshold, is_single<T> ? least_single_threshold : 0),
+                               repair.finds_null_pivots ? null_level<T>(order()) : 0});
+  tree_ = std::make_shared<const Tree>(std::move(found.tree));
+  expects_search_ = false;
+  ++known_.repairs;
+  statistics_.add(ARBORLU_STAT_SEARCHES, 1);
+  statistics_.set(ARBORLU_STAT_DELAYED_PIVOTS, found.delayed);
+  plan();
+  device_->require(bytes_to_finish());
+  replay();
+  statistics_.set(ARBORLU_STAT_SECONDS_SEARCH, clock.seconds());
+  return true;
+}
+
+template <class T>
+void System<T>::adopt(Analysis analysis) {
+  release_factors();
+  analysis.weighing = std::move(analysed_->analysis.weighing);
+  analysed_->analysis = std::move(analysis);
+  describe_analysis();
+}
+
+// Every search starts from an analysis's tree, or fill would pile up. Where delays multiply the factors, the
+// present analysis and a freshly matched one get a growing allowance in turn, and the first to finish within
+// it is kept.
+template <class T>
+SearchResult System<T>::search(Thresholds thresholds) {
+  const Pattern& pattern = analysed_->matrix.pattern;
+  const auto attempt = [&](const Tree& tree, double growth) {
+    return engine_->search(tree, pattern, matrix_->scaled(), {symmetry_, thresholds, growth});
+  };
+  const bool may_match = analysed_->request.matching != ARBORLU_NEVER;
+  std::optional<Analysis> matched;
+  for (double growth = may_match ? first_growth : INFINITY;; growth *= 2) {
+    if (auto found = attempt(*analysed_tree_, growth)) return std::move(*found);
+    if (!matched) {
+      AnalysisRequest request = analysed_->request;
+      request.matching = ARBORLU_ALWAYS;
+      matched = analyse(pattern, magnitudes(), request);
+    }
+    const double allowance =
+        growth * (cost_of(*analysed_tree_).entries + 1) / (cost_of(matched->tree).entries + 1);
+    if (allowance < 1) continue;
+    if (auto found = attempt(matched->tree, std::max(allowance, first_growth))) {
+      adopt(std::move(*matched));
+      return std::move(*found);
+    }
+  }
+}
+
+// Factors from an old pivot order can make a regular matrix look singular, so that verdict needs one search
+// too.
+template <class T>
+Verdict System<T>::solve(arborlu_operation operation, Columns<const T> b, Columns<T> x, Index columns) {
+  while (true) {
+    const Verdict verdict = checked_.run(inverse(), operation, b, x, columns, true);
+    statistics_.add(ARBORLU_STAT_REFINEMENTS, verdict.refinements);
+    statistics_.add(ARBORLU_STAT_GMRES_ITERATIONS, verdict.gmres_iterations);
+    statistics_.add(ARBORLU_STAT_SECONDS_REFINEMENT, verdict.refinement_seconds);
+    const bool settled = verdict.status == ARBORLU_SINGULAR
+                             ? known_.repairs > 0 && verdict.backward_error <= tolerance<T>
+                             : verdict.status != ARBORLU_INACCURATE;
+    if (settled || !repair()) return verdict;
+  }
+}
+
+// Solves for a seeded random solution, or for a random right-hand side, which a singular matrix cannot reach.
+template <class T>
+Verdict System<T>::probe(bool consistent) {
+  const Count n = order();
+  const Array<double>& scale = consistent ? weighing().scaling.columns : weighing().scaling.rows;
+  Array<T> random(n);
+  std::minstd_rand engine;
+  std::uniform_real_distribution<double> uniform(-1, 1);
+  for (Index i = 0; i < n; ++i)
+    random[i] = static_cast<Real<T>>(uniform(engine) * (consistent ? scale[i] : 1 / scale[i]));
+  const Buffer<T> vectors(*device_, 2 * n);
+  const Columns<T> b{vectors.data(), n}, x = b.from(1);
+  device_->zero(b.values, n * Count{sizeof(T)});
+  device_->copy((consistent ? x : b).values, random.data(), n);
+  if (consistent) matrix_->residual(ARBORLU_NO_TRANSPOSE, b, x, b, 1);
+  return checked_.run(inverse(), ARBORLU_NO_TRANSPOSE, b, x, 1, false);
+}
+
+template <class T>
+void System<T>::vouch() {
+  inverse();
+  while (!vouched_ && order() > 0) {
+    const double error = probe(true).backward_error;
+    vouched_ = error <= tolerance<T>;
+    if (!vouched_ && !repair())
+      fail(ARBORLU_INACCURATE,
+           "the factors are inaccurate: a probe solve has a backward error of {:.1e} after every repair",
+           error);
+  }
+}
+
+template <class T>
+void System<T>::reveal_null_pivots() {
+  vouch();
+  if (small_pivots_ && !known_.weighed && probe(false).status != ARBORLU_SUCCESS && repair()) vouch();
+}
+
+#define INSTANTIATE(T) template class System<T>;
+ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace arborlu::detail

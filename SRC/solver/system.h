@@ -1,0 +1,112 @@
+// One analysed matrix with its values and factors, and the repairs that replace the factors when they fail.
+#pragma once
+
+#include "solver/checked_solve.h"
+#include "solver/placement.h"
+
+namespace arborlu::detail {
+
+// The host's part of an analysed system.
+struct Analysed {
+  Canonical matrix;
+  Symmetry symmetry;  // As declared.
+  int base;
+  bool has_values;
+  bool may_be_definite;  // Declared indefinite, but with a positive diagonal: Cholesky is tried first.
+  AnalysisRequest request;
+  Array<Index> user_order;  // The request refers to it.
+  Analysis analysis;
+};
+
+template <class T>
+class System {
+ public:
+  System(std::unique_ptr<Analysed> analysed, std::unique_ptr<Device> device, const Options& options,
+         Statistics& statistics);
+
+  Device& device() const { return *device_; }
+  const Analysed& analysed() const { return *analysed_; }
+  Index order() const { return analysed_->matrix.pattern.order(); }
+
+  // Puts the plan on the device, with the analysed values if there are any.
+  void prepare(const Visit& visit, const void* values, arborlu_memory memory);
+
+  void load(const Visit& visit, const void* values, arborlu_memory memory);
+
+  // Replays the pivot order, and searches for another if that raises the alarm.
+  void factor();
+
+  // Frees the factors. The pivot order stays.
+  void forget_factors();
+
+  // For what can be read from the factors of a structurally singular matrix, which factor() refuses.
+  void factor_even_if_singular();
+
+  void require_regular_structure() const;
+
+  // Throws unless factor() succeeded for the present values. Makes the factors again if a repair lost them.
+  Inverse<T>& inverse();
+
+  // What a solve would take beyond what is held, and the whole of its work arrays.
+  Count bytes_needed(Index columns, bool checked);
+  Count work_bytes(Index columns) const;
+
+  // Device columns for those of the caller's that cannot be used where they lie.
+  Count staging_bytes(Count columns) const {
+    return std::max<Count>(columns * order() - staged_vectors_.size(), 0) * Count{sizeof(T)};
+  }
+  T* staging(Count columns) { return staged_vectors_.reserve(*device_, columns * order()); }
+
+  // For at most most_columns, with every repair.
+  Verdict solve(arborlu_operation operation, Columns<const T> b, Columns<T> x, Index columns);
+
+  // Throws unless a probe solve converges by refinement alone, after any repairs.
+  void vouch();
+
+  // Settles whether small pivots are null, which takes a scaling that was made for these values.
+  void reveal_null_pivots();
+
+  // The singletons' values are not among these. See spectrum_of.
+  Array<T> spectrum();
+  const Tree& tree() const { return *tree_; }
+  const Weighing& weighing() const { return analysed_->analysis.weighing; }
+  Array<T> values() const { return matrix_->download_values(); }
+
+ private:
+  void plan();
+  void release_factors();
+  Count bytes_to_finish();
+  bool replay();
+  void factor_values();
+  bool repair();
+  Array<double> magnitudes() const;
+  void reweigh(ScalingMethod method);
+  SearchResult search(Thresholds thresholds);
+  void adopt(Analysis analysis);
+  Verdict probe(bool consistent);
+  void describe_analysis();
+
+  std::unique_ptr<Analysed> analysed_;
+  std::unique_ptr<Device> device_;
+  std::unique_ptr<Backend<T>> backend_;
+  std::unique_ptr<Engine<T>> engine_;
+  Statistics& statistics_;
+  std::optional<DeviceMatrix<T>> matrix_;
+  Buffer<T> staged_values_, staged_vectors_;
+  std::shared_ptr<const Tree> analysed_tree_, tree_;  // The second is replayed: the first, or a search's.
+  Symmetry symmetry_;                                 // As factored.
+  std::optional<Inverse<T>> inverse_;
+  CheckedSolve<T> checked_;
+
+  bool expects_search_ = false;  // The diagonal is too weak for the analysis's own order to be worth a try.
+
+  // What is known of the present values.
+  struct Knowledge {
+    bool weighed = false;  // The scaling was made for them.
+    bool wanted = false;   // Factors were asked for, and made.
+    Index repairs = 0;     // That were tried.
+  } known_;
+  bool factored_ = false, vouched_ = false, small_pivots_ = false;
+};
+
+}  // namespace arborlu::detail
