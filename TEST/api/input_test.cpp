@@ -144,7 +144,7 @@ TEST_P(Inputs, ANonFiniteEntryOfBIsNamed) {
   for (const double value : {nan, infinity}) {
     Values b = solver.right_hand_side(3);
     b[2 * 400 + 123] = value;
-    EXPECT_TRUE(solver.gave(solver.solve(b).status, ARBORLU_INVALID_INPUT, "123, column 2"));
+    EXPECT_TRUE(solver.gave(solver.solve(b).status, ARBORLU_INVALID_INPUT, "row 123, column 2"));
     EXPECT_TRUE(solver.solves());
   }
 }
