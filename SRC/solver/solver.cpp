@@ -145,7 +145,7 @@ class TypedSolver final : public Solver {
   // One call on the analysed system, which leaves its time and the peak of memory in the statistics.
   class Call {
    public:
-    explicit Call(TypedSolver& solver, std::optional<arborlu_statistic> seconds = {})
+    explicit Call(TypedSolver& solver, int seconds = none)
         : solver_(solver),
           seconds_(seconds),
           threads_(solver.options.threads),
@@ -153,7 +153,8 @@ class TypedSolver final : public Solver {
       solver.device().set_limit(solver.options.memory_limit);
     }
     ~Call() {
-      if (seconds_) solver_.statistics.set(*seconds_, clock_.seconds());
+      if (seconds_ != none)
+        solver_.statistics.set(static_cast<arborlu_statistic>(seconds_), clock_.seconds());
       solver_.statistics.set(ARBORLU_STAT_PEAK_BYTES, solver_.system_->device().peak());
     }
     Call(const Call&) = delete;
@@ -161,7 +162,7 @@ class TypedSolver final : public Solver {
 
    private:
     TypedSolver& solver_;
-    std::optional<arborlu_statistic> seconds_;
+    int seconds_;  // The statistic that takes the time, or none.
     Stopwatch clock_;
     ThreadScope threads_;
 
