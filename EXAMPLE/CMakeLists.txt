@@ -5,14 +5,9 @@ find_package(Threads REQUIRED)
 # The eight drivers differ only in main.cpp's macros, so the rest is compiled once.
 add_library(arborlu_driver OBJECT driver/driver.cpp driver/job.cpp driver/options.cpp driver/problem.cpp
             driver/progress.cpp driver/report.cpp driver/summary.cpp)
-target_include_directories(arborlu_driver PUBLIC ${PROJECT_SOURCE_DIR}/SRC/include)
-target_link_libraries(arborlu_driver PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt)
+target_link_libraries(arborlu_driver PRIVATE arborlu CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt)
 # These run once, and take several times as long to compile when optimised.
 set_source_files_properties(driver/options.cpp driver/report.cpp PROPERTIES COMPILE_OPTIONS -O0)
-
-if(NOT TARGET arborlu)
-  return()
-endif()
 
 add_custom_target(drivers)
 set(letters s d c z)

@@ -55,29 +55,12 @@ double Job::solve_columns() {
   });
 }
 
-void Job::solve_as(arborlu_symmetry symmetry) {
-  arborlu_matrix a = problem_->a();
-  a.symmetry = outcome_.symmetry = symmetry;
-  outcome_.solver = nullptr;
+void Job::analyse_and_factor() {
   Seconds& seconds = outcome_.seconds;
-  seconds.analysis = timed("Analysing", [&] { check(arborlu_analyse(solver_.get(), &a)); });
+  seconds.analysis = timed("Analysing", [&] { check(arborlu_analyse(solver_.get(), &problem_->a())); });
   outcome_.solver = solver_.get();
   seconds.factor = timed(fmt::format("Factoring, {:.1e} flops", outcome_.statistic(ARBORLU_STAT_FLOPS)),
                          [&] { check(arborlu_factor(solver_.get())); });
-  seconds.solve = solve_columns();
-}
-
-// False where the numbers went wrong: pivoting may yet solve the system.
-bool Job::solve_as_positive_definite() {
-  try {
-    solve_as(ARBORLU_POSITIVE_DEFINITE);
-    return true;
-  } catch (const Exception& error) {
-    const arborlu_status status = error.status();
-    if (status != ARBORLU_NOT_POSITIVE_DEFINITE && status != ARBORLU_SINGULAR && status != ARBORLU_INACCURATE)
-      throw;
-    return false;
-  }
 }
 
 void Job::repeat() {
@@ -97,8 +80,9 @@ void Job::solve() {
   outcome_.seconds.read = timed("Reading", [&] { problem_.emplace(options_, program_.scalar); });
   outcome_.n = problem_->a().n;
   outcome_.columns = problem_->b().columns;
-  const bool try_cholesky = !options_.symmetry && problem_->may_be_positive_definite();
-  if (!try_cholesky || !solve_as_positive_definite()) solve_as(problem_->a().symmetry);
+  outcome_.symmetry = problem_->a().symmetry;
+  analyse_and_factor();
+  outcome_.seconds.solve = solve_columns();
   if (options_.repeat > 0) repeat();
   outcome_.forward_error = problem_->forward_error();
   // The solution stands by its own check, whether or not the factors can vouch for an inertia.

@@ -25,8 +25,7 @@ class Job {
   };
 
   void create_solver();
-  void solve_as(arborlu_symmetry symmetry);
-  bool solve_as_positive_definite();
+  void analyse_and_factor();
   double solve_columns();
   void repeat();
   void check(arborlu_status status) const;

@@ -134,18 +134,6 @@ bool Problem::is_hermitian() const {
   return a_.symmetry != ARBORLU_GENERAL && (a_.symmetry != ARBORLU_SYMMETRIC || !is_complex(scalar_));
 }
 
-bool Problem::may_be_positive_definite() const {
-  if (!is_hermitian()) return false;
-  std::vector<double> diagonal(a_.n);
-  for_each_entry(a_, scalar_, [&](int i, int j, Wide value) { diagonal[i] += i == j ? value.real() : 0; });
-  bool hopeful = std::all_of(diagonal.begin(), diagonal.end(), [](double d) { return d > 0; });
-  if (hopeful)
-    for_each_entry(a_, scalar_, [&](int i, int j, Wide value) {
-      hopeful &= i == j || norm(value) <= diagonal[i] * diagonal[j];
-    });
-  return hopeful;
-}
-
 std::optional<double> Problem::forward_error() const {
   if (b_storage_) return std::nullopt;
   return with_type(scalar_, [&](auto type) {

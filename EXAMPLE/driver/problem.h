@@ -25,9 +25,6 @@ class Problem {
   // Whether A is real symmetric or Hermitian, and so has an inertia.
   bool is_hermitian() const;
 
-  // False where a principal minor of order one or two shows that Cholesky would fail.
-  bool may_be_positive_definite() const;
-
   // ||X - Xtrue|| / ||X|| in the max-norm, for the worst column, if B was made from a known X.
   std::optional<double> forward_error() const;
 

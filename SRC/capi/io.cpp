@@ -7,18 +7,13 @@
 #include "capi/guard.h"
 
 struct arborlu_storage {
-  arborlu::detail::Stored stored;
+  arborlu::detail::io::Stored stored;
 };
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 thread_local Message io_message;
-
-template <class Work>
-arborlu_status guarded(Work work) noexcept {
-  return guard(io_message, work);
-}
 
 void check_scalar(int scalar) {
   if (scalar < ARBORLU_FLOAT || scalar > ARBORLU_COMPLEX_DOUBLE)
@@ -39,7 +34,7 @@ void describe(Stored& stored, arborlu_dense& b) {
 template <class View, class Make>
 arborlu_status produce(const char* name, arborlu_scalar scalar, const arborlu_io_options* options, View* view,
                        arborlu_storage** storage, Make make) {
-  return guarded([&] {
+  return guard(io_message, [&] {
     require(storage, "the place for the storage");
     *storage = nullptr;
     require(name, "the name");
@@ -54,9 +49,10 @@ arborlu_status produce(const char* name, arborlu_scalar scalar, const arborlu_io
 }
 
 }  // namespace
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io
 
 using namespace arborlu::detail;
+using namespace arborlu::detail::io;
 
 void arborlu_free_storage(arborlu_storage* storage) { delete storage; }
 
@@ -96,7 +92,7 @@ arborlu_status arborlu_read_dense(const char* path, arborlu_scalar scalar, int64
 
 arborlu_status arborlu_write_dense(const char* path, arborlu_scalar scalar, int64_t rows,
                                    const arborlu_io_options* options, const arborlu_dense* x) {
-  return guarded([&] {
+  return guard(io_message, [&] {
     require(path, "the path");
     require(x, "x");
     check_scalar(scalar);
@@ -106,7 +102,7 @@ arborlu_status arborlu_write_dense(const char* path, arborlu_scalar scalar, int6
 }
 
 arborlu_status arborlu_write_text(const char* path, const char* text) {
-  return guarded([&] {
+  return guard(io_message, [&] {
     require(path, "the path");
     require(text, "the text");
     write_text(path, text);

@@ -5,7 +5,7 @@
 #include "io/formats.h"
 #include "io/text.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 constexpr Count word_bytes = sizeof(Index);
@@ -55,4 +55,4 @@ Entries parse_binary(std::string_view bytes) {
   return e;
 }
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

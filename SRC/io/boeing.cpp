@@ -7,7 +7,7 @@
 #include "io/formats.h"
 #include "io/text.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 constexpr auto absent = std::string_view::npos;
@@ -225,4 +225,4 @@ Entries parse_boeing(std::string_view text) {
   return e;
 }
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

@@ -4,7 +4,7 @@
 
 #include "io/text.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 
 void expand_starts(const Array<Index>& starts, int base, const std::function<Count(Count)>& line_of,
                    Entries& e) {
@@ -21,4 +21,4 @@ void expand_starts(const Array<Index>& starts, int base, const std::function<Cou
     std::fill_n(e.column.begin() + (starts[j] - base), starts[j + 1] - starts[j], j);
 }
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

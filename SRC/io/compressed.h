@@ -3,10 +3,10 @@
 
 #include "io/entries.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 
 // Fills e.column from column starts that count from `base`. line_of(j) is the line that holds start j.
 void expand_starts(const Array<Index>& starts, int base, const std::function<Count(Count)>& line_of,
                    Entries& e);
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

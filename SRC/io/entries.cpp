@@ -7,7 +7,7 @@
 #include "io/file.h"
 #include "io/text.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 // Arrays this long cost nothing, so a header may claim them whatever the file holds.
@@ -177,4 +177,4 @@ Stored store_dense(Entries entries, arborlu_scalar scalar, Count rows) {
   return store(std::move(entries), scalar);
 }
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

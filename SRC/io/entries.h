@@ -6,7 +6,7 @@
 #include "arborlu.h"
 #include "base/array.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 
 enum class Symmetry { general, symmetric, skew, hermitian };
 
@@ -47,4 +47,4 @@ Stored store_matrix(Entries entries, arborlu_scalar scalar, bool general);
 
 Stored store_dense(Entries entries, arborlu_scalar scalar, Count rows);
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

@@ -14,7 +14,7 @@
 
 #include "io/text.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 constexpr std::size_t first_buffer = std::size_t{64} << 10;
@@ -153,4 +153,4 @@ void Replacement::commit() {
   draft_.path.clear();
 }
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

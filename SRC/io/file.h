@@ -10,7 +10,7 @@
 
 struct gzFile_s;
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 
 // Throws an out-of-memory error if the machine has fewer bytes. A larger allocation could seem to succeed.
 void require_memory(double bytes, std::string_view what);
@@ -53,4 +53,4 @@ class Replacement {
   std::unique_ptr<gzFile_s, CloseCompressor> compressor_;
 };
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

@@ -5,7 +5,7 @@
 
 #include "io/entries.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 
 bool has_matrix_market_banner(std::string_view text);
 Entries parse_matrix_market(std::string_view text);
@@ -18,4 +18,4 @@ Entries parse_bare_triplets(std::string_view text);
 
 Entries parse_binary(std::string_view bytes);
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

@@ -7,7 +7,7 @@
 #include "arborlu_io.h"
 #include "io/entries.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 
 // A null stream means the file called `name`.
 Stored read_matrix(std::FILE* stream, const std::string& name, arborlu_scalar scalar,
@@ -21,4 +21,4 @@ void write_dense(const std::string& path, arborlu_scalar scalar, Count rows, con
 
 void write_text(const std::string& path, std::string_view text);
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

@@ -4,7 +4,7 @@
 #include "io/formats.h"
 #include "io/table.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 // The banner after its first word, if the text starts with one. Comments may come before it.
@@ -68,4 +68,4 @@ Entries parse_matrix_market(std::string_view text) {
   return e;
 }
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

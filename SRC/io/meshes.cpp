@@ -3,7 +3,7 @@
 #include <array>
 #include <numeric>
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 Count power(Count base, int exponent) { return exponent == 0 ? 1 : base * power(base, exponent - 1); }
@@ -73,4 +73,4 @@ Graph simplex_mesh(Index nodes, int dimensions, Random& random) {
   return graph;
 }
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

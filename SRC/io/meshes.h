@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 
 // SplitMix64. The standard distributions differ between libraries, and a model must not.
 class Random {
@@ -39,4 +39,4 @@ Graph grid(Index side, int dimensions);
 // tetrahedra from their lowest-numbered corners, which gives a conforming mesh with irregular degrees.
 Graph simplex_mesh(Index nodes, int dimensions, Random& random);
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

@@ -10,7 +10,7 @@
 #include "io/meshes.h"
 #include "io/text.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 // A symmetric matrix keeps only what falls in its lower triangle.
@@ -224,4 +224,4 @@ Entries build_model(std::string_view name) {
   return family->build(size, random);
 }
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

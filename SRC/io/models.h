@@ -5,9 +5,9 @@
 
 #include "io/entries.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 
 // `name` is FAMILY-SIZE.
 Entries build_model(std::string_view name);
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

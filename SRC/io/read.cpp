@@ -7,7 +7,7 @@
 #include "io/models.h"
 #include "io/text.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 using namespace std::string_view_literals;
@@ -98,4 +98,4 @@ Stored generate_matrix(const std::string& name, arborlu_scalar scalar, bool gene
   return naming(name, [&] { return store_matrix(build_model(name), scalar, general); });
 }
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

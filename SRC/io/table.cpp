@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 // Tables saved from a floating-point array spell the index 2 as 2.0 or 2.0000e+00. 2.000 could be 2000.
@@ -103,4 +103,4 @@ void parse_table(const Records& records, int numbers, int base, Entries& e) {
   e.line_of = [records](Count entry) { return records[entry].number; };
 }
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

@@ -4,7 +4,7 @@
 #include "io/entries.h"
 #include "io/text.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 
 // Reads "rows columns entries" into e and returns the entries; a full matrix has no third number.
 Count parse_sizes(Cursor& cursor, Entries& e);
@@ -16,4 +16,4 @@ void check_count(const Records& records, Count promised);
 // kept less `base`, and must then lie in e.rows x e.columns.
 void parse_table(const Records& records, int numbers, int base, Entries& e);
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

@@ -7,7 +7,7 @@
 #include "base/array.h"
 #include "base/parallel.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 constexpr std::size_t piece_bytes = std::size_t{256} << 10;  // About a millisecond of parsing.
@@ -163,4 +163,4 @@ void Records::visit(Count count, const std::function<void(Count, const Line&)>& 
   for (const FirstException& outcome : outcomes) outcome.rethrow();
 }
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/index.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 
 // Bad input, before the file's name is put in front of it. Line 0 stands for the whole file.
 class BadText : public Error {
@@ -100,4 +100,4 @@ class Records {
   Count size_ = 0;
 };
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

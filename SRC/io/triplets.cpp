@@ -5,7 +5,7 @@
 #include "io/formats.h"
 #include "io/table.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 constexpr Index any_index = std::numeric_limits<Index>::max() - 1;
@@ -74,4 +74,4 @@ Entries parse_bare_triplets(std::string_view text) {
   return parse_body(records, base);
 }
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

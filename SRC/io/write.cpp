@@ -8,7 +8,7 @@
 #include "io/file.h"
 #include "io/io.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 constexpr Count piece_values = 8192;  // One thread formats this many at a time.
@@ -67,4 +67,4 @@ void write_text(const std::string& path, std::string_view text) {
   file.commit();
 }
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

@@ -38,8 +38,9 @@ Pattern read_csr(const std::string& path) {
 
 Pattern pattern_of(const std::string& name) {
   if (name.ends_with(".csr")) return read_csr(name);
-  const Stored a = std::filesystem::exists(name) ? read_matrix(nullptr, name, ARBORLU_COMPLEX_DOUBLE, {})
-                                                 : generate_matrix(name, ARBORLU_COMPLEX_DOUBLE, false);
+  const io::Stored a = std::filesystem::exists(name)
+                           ? io::read_matrix(nullptr, name, ARBORLU_COMPLEX_DOUBLE, {})
+                           : io::generate_matrix(name, ARBORLU_COMPLEX_DOUBLE, false);
   const auto rows =
       group_keys<Index>(a.rows, length(a.row), [&](Index e, auto emit) { emit(a.row[e], a.column[e]); });
   return pattern_from_rows(a.rows, [&](Index i, auto emit) {

@@ -111,8 +111,8 @@ TEST_F(Drivers, ReportIsJsonForAnyName) {
   EXPECT_TRUE(report["backward_error"].is_null());
 }
 
-TEST_F(Drivers, TryCholeskyAndFallBack) {
-  EXPECT_EQ(report_of("pddrive --generate spd3d-4")["symmetry"], "spd");
+TEST_F(Drivers, SymmetricMatricesGiveTheirInertiaDefiniteOrNot) {
+  EXPECT_EQ(report_of("pddrive --generate spd3d-4 --symmetry spd")["symmetry"], "spd");
   EXPECT_EQ(report_of("pzdrive --generate spd3d-4")["inertia"], Json({64, 0, 0}));
   EXPECT_EQ(report_of("pddrive --generate spd3d-4 --symmetry general")["symmetry"], "general");
   EXPECT_EQ(report_of("pddrive --generate kkt-16")["inertia"], Json({33, 16, 0}));

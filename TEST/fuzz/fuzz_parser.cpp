@@ -11,7 +11,7 @@
 #define FUZZ_SUFFIX "mtx"
 #endif
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 constexpr Count rhs_rows = 3;
@@ -56,9 +56,9 @@ void parse(std::string bytes) {
 }
 
 }  // namespace
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  arborlu::detail::parse({data, size});
+  arborlu::detail::io::parse({data, size});
   return 0;
 }

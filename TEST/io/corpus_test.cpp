@@ -8,7 +8,7 @@
 
 #include "io/samples.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 using Row = std::map<std::string, std::string>;
@@ -61,4 +61,4 @@ TEST(ReadCorpus, NormsAndSumsMatchTheIndex) {
 }
 
 }  // namespace
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

@@ -4,7 +4,7 @@
 #include "io/samples.h"
 #include "io/scratch.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 Stored generate(const std::string& name, bool general = true) {
@@ -59,4 +59,4 @@ TEST(Models, BadNamesAndHugeSizesAreRefused) {
 }
 
 }  // namespace
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

@@ -6,7 +6,7 @@
 #include "io/samples.h"
 #include "io/scratch.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 using namespace std::complex_literals;
@@ -195,4 +195,4 @@ TEST(ReadDense, SparseAndSymmetricColumnsAreFilledIn) {
 }
 
 }  // namespace
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

@@ -11,7 +11,7 @@
 #include "io/file.h"
 #include "io/io.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 
 using Values = std::map<std::pair<Index, Index>, std::complex<double>>;
 
@@ -59,4 +59,4 @@ inline const std::string sample_rua =
 inline const std::string sample_pattern_bin = raw<Index>({3, 4, 0, 2, 3, 4, 0, 2, 1, 2});
 inline const std::string sample_bin = sample_pattern_bin + raw<double>({1.5, -2, 30, 0.25});
 
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io

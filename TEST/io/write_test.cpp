@@ -8,7 +8,7 @@
 #include "io/samples.h"
 #include "io/scratch.h"
 
-namespace arborlu::detail {
+namespace arborlu::detail::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -64,4 +64,4 @@ TEST(Write, LinksAndPermissionsSurvive) {
 }
 
 }  // namespace
-}  // namespace arborlu::detail
+}  // namespace arborlu::detail::io
