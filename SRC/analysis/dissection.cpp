@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <memory>
+#include <mutex>
 #include <numeric>
 
 #include "analysis/bisection.h"
@@ -99,6 +100,7 @@ class Dissector {
 #pragma omp single
     failure_.guard([&] { dissect(whole_, order_, Searches(), RandomStream(1)); });
     failure_.rethrow();
+    sort_separators();
     return std::move(order_);
   }
 
@@ -121,6 +123,23 @@ class Dissector {
 
   void order_leaf(std::span<Index> piece) const {
     rearrange(piece, minimum_fill_order(with_halo(whole_, piece), length(piece)));
+  }
+
+  // By each vertex's earliest neighbour. The part of a separator that borders a subtree is then consecutive,
+  // so an update is added to its parent in long runs.
+  void sort_separators() {
+    Array<Index> position(order_.size());
+    parallel_for(length(order_), light_grain, [&](Index k) { position[order_[k]] = k; });
+    parallel_for(length(separators_), 16, [&](Index s) {
+      std::vector<std::pair<Index, Index>> keyed;
+      for (const Index v : separators_[s]) {
+        Index earliest = position[v];
+        for (const Index u : whole_.row(v)) earliest = std::min(earliest, position[u]);
+        keyed.emplace_back(earliest, v);
+      }
+      std::sort(keyed.begin(), keyed.end());
+      for (Index k = 0; k < length(keyed); ++k) separators_[s][k] = keyed[k].second;
+    });
   }
 
   // Small components share a leaf.
@@ -169,6 +188,8 @@ class Dissector {
       if (std::min(left, right) < graph.total_weight / worst_split + 1) return order_leaf(piece);
       split = split_sides(levels, bisection.separator);
       searches = bisection.for_parts;
+      const std::lock_guard lock(mutex_);
+      separators_.push_back(piece.last(bisection.separator.members.size()));
     }
     rearrange(piece, split.vertices);
     fork_join(length(split.parts), graph.order() >= 8 * task_vertices, [&](Index k) {
@@ -190,6 +211,8 @@ class Dissector {
 
   const Graph& whole_;
   Array<Index> order_;
+  std::vector<std::span<Index>> separators_;  // In any order.
+  std::mutex mutex_;                          // Guards separators_.
   FirstException failure_;
 };
 

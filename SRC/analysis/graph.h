@@ -55,7 +55,8 @@ void fork_join(Index count, bool spread, Body&& body) {
     return;
   }
   FirstException first;
-#pragma omp taskloop grainsize(1) shared(first, body)
+  // The runtime runs a loop of too many tasks on one thread.
+#pragma omp taskloop num_tasks(8 * omp_get_num_threads()) shared(first, body)
   for (Index k = 0; k < count; ++k) first.guard([&] { body(k); });
   first.rethrow();
 }

@@ -5,7 +5,7 @@ namespace arborlu::detail {
 LevelSets search_levels(const Graph& graph, Index source) {
   enum class Seen : std::uint8_t { no, yes };
   const Index n = graph.order();
-  LevelSets levels{Array<Index>(n + 1), {0}};
+  LevelSets levels{Array<Index>(n), {0}};
   Array<Seen> seen(n, Seen::no);
   Index* const queue = levels.vertices.data();
   Index passed = 0;
@@ -18,8 +18,8 @@ LevelSets search_levels(const Graph& graph, Index source) {
       for (; head < level.end; ++head) {
         weight += graph.weight[queue[head]];
         for (const Index u : graph.row(queue[head])) {
-          queue[tail] = u;  // Kept only if u is new, which a branch would mispredict.
-          tail += seen[u] == Seen::no ? 1 : 0;
+          if (seen[u] == Seen::yes) continue;
+          queue[tail++] = u;
           seen[u] = Seen::yes;
         }
       }
@@ -33,7 +33,6 @@ LevelSets search_levels(const Graph& graph, Index source) {
     levels.component_start.push_back(tail);
     while (tail < n && seen[unreached] == Seen::yes) ++unreached;
   }
-  levels.vertices.pop_back();
   return levels;
 }
 

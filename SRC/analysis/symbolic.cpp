@@ -59,7 +59,7 @@ double predicted_seconds(const Tree& tree, const CostModel& costs) {
          tree.fronts() * costs.front + most_steps * costs.level;
 }
 
-// On a mesh the degrees are much alike, and beyond a small size dissection always wins.
+// On a mesh the degrees are much alike.
 bool is_mesh_like(const Pattern& graph) {
   constexpr double widest_spread = 0.5;  // Their standard deviation over their mean.
   const auto squares = static_cast<double>(sum_over(graph.order(), [&](Index v) {
@@ -70,6 +70,16 @@ bool is_mesh_like(const Pattern& graph) {
   return squares * graph.order() <= (1 + widest_spread * widest_spread) * sum * sum;
 }
 
+// A band or a beam has no separator that stands out. Dissecting it multiplies the flops, whereas on any other
+// large mesh dissection always wins.
+bool is_slender(const Tree& tree) {
+  constexpr double least_share = 0.01;  // Of the flops; the largest front of a square has several times this.
+  double largest = 0;
+  for (Index f = 0; f < tree.fronts(); ++f)
+    largest = std::max(largest, front_flops(tree.pivots(f), tree.updates(f)));
+  return largest < least_share * cost_of(tree).flops;
+}
+
 // Starts with the ordering that is likely to do. The other is tried only if the factorization is predicted
 // to take longer than finding it would, and then the quicker of the two is taken.
 OrderedTree choose_tree(const Pattern& graph, const OrderingRequest& request) {
@@ -78,9 +88,8 @@ OrderedTree choose_tree(const Pattern& graph, const OrderingRequest& request) {
   const bool greedy_first = size <= (mesh ? small_mesh : small_network);
   OrderedTree first =
       tree_by(graph, request, greedy_first ? ARBORLU_ORDERING_AMD : ARBORLU_ORDERING_DISSECTION);
-  if (mesh && !greedy_first) return first;
   const double seconds = predicted_seconds(first.tree, request.costs);
-  if (seconds <= ordering_seconds * size) return first;
+  if (seconds <= ordering_seconds * size || (mesh && !greedy_first && !is_slender(first.tree))) return first;
   OrderedTree second =
       tree_by(graph, request, greedy_first ? ARBORLU_ORDERING_DISSECTION : ARBORLU_ORDERING_AMD);
   return std::move(seconds <= predicted_seconds(second.tree, request.costs) ? first : second);

@@ -1,0 +1,180 @@
+#include "analysis/dissection.h"
+
+#include <gtest/gtest.h>
+
+#include <map>
+#include <numeric>
+
+#include "analysis/bisection.h"
+#include "analysis/coarsening.h"
+#include "analysis/elimination_tree.h"
+#include "analysis/graphs.h"
+#include "analysis/library_orderings.h"
+#include "analysis/minimum_cut.h"
+#include "analysis/minimum_fill.h"
+#include "analysis/reduction.h"
+#include "analysis/symbolic.h"
+
+namespace arborlu::detail {
+namespace {
+
+using namespace graphs;
+
+Graph weighted(const Pattern& pattern, Index heaviest = 1) {
+  Graph graph;
+  graph.index = pattern.index;
+  RandomStream random(5);
+  for (Index v = 0; v < pattern.order(); ++v) {
+    graph.rows.push_back({static_cast<Index>(pattern.start[v]), static_cast<Index>(pattern.start[v + 1])});
+    graph.weight.push_back(1 + random.below(heaviest));
+    graph.total_weight += graph.weight.back();
+  }
+  return graph;
+}
+
+// A grid in which each cell has random diagonals.
+Pattern rough_mesh(Index x, Index y, Index z) {
+  Edges edges = grid_edges(x, y, z);
+  RandomStream random(2);
+  for (Index v = 0; v < x * y * z; ++v) {
+    if (v % x == 0 || v / x % y == 0) continue;
+    for (const Index below : {0, x * y}) {
+      const Index flip = random.below(2);
+      if (v >= below) edges.emplace_back(v - flip, v - below - x - 1 + flip);
+    }
+  }
+  return from_edges(x * y * z, edges);
+}
+
+Array<Index> dissect(const Pattern& graph) {
+  const Reduction reduction = reduce(graph, graph.order());
+  return reduction.expand(dissection_order(reduction.core));
+}
+
+double flops(const Pattern& graph, std::span<const Index> order) {
+  EXPECT_TRUE(length(order) == graph.order() && std::ranges::count(invert(order, graph.order()), none) == 0);
+  double sum = 0;
+  for (const double below : elimination_tree(graph, order).below) sum += 2 * below * below;
+  return sum;
+}
+
+void expect_separates(const Graph& graph, const Separator& separator) {
+  SideWeights weights{};
+  std::vector<Index> members;
+  for (Index v = 0; v < graph.order(); ++v) {
+    weights[separator.side[v]] += graph.weight[v];
+    if (separator.side[v] == in_separator) members.push_back(v);
+    if (separator.side[v] != left_side) continue;
+    for (const Index u : graph.row(v)) ASSERT_NE(separator.side[u], right_side);
+  }
+  EXPECT_EQ(weights, separator.weights);
+  EXPECT_TRUE(std::ranges::is_permutation(members, separator.members));
+}
+
+TEST(Reduction, SetsDenseRowsAsideAndMergesIndistinguishableVertices) {
+  Edges edges = grid_edges(2000, 1, 1);
+  for (Index v = 0; v < 2000; ++v) edges.emplace_back(v, 7);
+  EXPECT_EQ(reduce(from_edges(2000, edges), 2000).last, Array<Index>(1, 7));
+  const Reduction copies = reduce(with_copies(grid(20, 20), 3), 1200);
+  EXPECT_EQ(copies.core.weight, Array<Index>(400, 3));
+}
+
+TEST(Coarsening, SumsTheWeightsOfVerticesAndEdges) {
+  const Graph fine = weighted(rough_mesh(60, 60, 1), 3);
+  RandomStream random(1);
+  const auto [coarse, coarse_of] = coarsen(fine, random);
+  EXPECT_LT(coarse.order(), 0.6 * fine.order());
+  EXPECT_EQ(std::reduce(coarse.weight.begin(), coarse.weight.end()), fine.total_weight);
+  std::map<std::pair<Index, Index>, Index> expected, found;
+  for (Index v = 0; v < fine.order(); ++v)
+    for (const Index u : fine.row(v))
+      if (coarse_of[u] != coarse_of[v]) ++expected[{coarse_of[v], coarse_of[u]}];
+  for (Index c = 0; c < coarse.order(); ++c)
+    for (Index e = coarse.rows[c].begin; e < coarse.rows[c].end; ++e)
+      found[{c, coarse.index[e]}] = coarse.edge_weight[e];
+  EXPECT_EQ(found, expected);
+}
+
+TEST(Bisection, EachSearchGivesABalancedSeparator) {
+  for (const Index heaviest : {1, 9}) {
+    const Graph graph = weighted(rough_mesh(14, 12, 10), heaviest);
+    for (const Searches searches : {Searches{true, false}, Searches{false, true}}) {
+      const Separator separator =
+          bisect(graph, search_levels(graph, 0), searches, 1, RandomStream(1)).separator;
+      expect_separates(graph, separator);
+      EXPECT_GT(std::min(separator.weights[left_side], separator.weights[right_side]),
+                graph.total_weight / 5);
+      EXPECT_LT(separator.weights[in_separator], graph.total_weight / 10);
+    }
+  }
+}
+
+TEST(MinimumCut, FindsALightWallBehindAHeavySeparator) {
+  constexpr Index side = 40;
+  Graph graph = weighted(grid(side, side));
+  Separator start{Array<Side>(graph.order()), {}, {}};
+  graph.total_weight = 0;
+  for (Index v = 0; v < graph.order(); ++v) {
+    graph.total_weight += graph.weight[v] = v % side == 23 + v / side % 2 ? 1 : 5 + v % 3;
+    start.side[v] = v % side < 20 ? left_side : v % side > 20 ? right_side : in_separator;
+    start.weights[start.side[v]] += graph.weight[v];
+    if (start.side[v] == in_separator) start.members.push_back(v);
+  }
+  const Separator cut = minimum_cut_near(graph, start);
+  expect_separates(graph, cut);
+  EXPECT_EQ(cut.weights[in_separator], side);
+}
+
+TEST(MinimumFill, AddsNoFillToATree) {
+  Edges edges;
+  RandomStream random(3);
+  for (Index v = 1; v < 500; ++v) edges.emplace_back(v, random.below(v));
+  const Pattern tree = from_edges(500, edges);
+  EXPECT_EQ(flops(tree, minimum_fill_order(weighted(tree), 500)), 2 * 499);
+}
+
+TEST(MinimumFill, EliminatesAPathTowardsItsHalo) {
+  EXPECT_EQ(minimum_fill_order(weighted(grid(50)), 49), natural_order(49));
+}
+
+TEST(Dissection, NeedsFewFlopsBesideMetis) {
+  const auto ratio = [](const Pattern& graph) {
+    return flops(graph, dissect(graph)) / flops(graph, metis_order(graph, graph.order()));
+  };
+  EXPECT_LE(ratio(grid(120, 120)), 0.9);
+  EXPECT_LE(ratio(grid(22, 22, 22)), 0.8);
+  EXPECT_LE(ratio(rough_mesh(100, 100, 1)), 1.1);
+  EXPECT_LE(ratio(with_copies(rough_mesh(16, 16, 16), 2)), 1.1);
+  EXPECT_LE(ratio(random_graph(4000, 8000, 1)), 1.1);
+}
+
+TEST(Dissection, IsTheSameForAnyThreadCountAndInsideAParallelRegion) {
+  Edges edges = grid_edges(30, 30, 10);  // And a thousand small components.
+  for (Index v = 9000; v < 15000; ++v)
+    for (Index u = v - v % 6; u < v; ++u) edges.emplace_back(u, v);
+  for (const Pattern& graph :
+       {rough_mesh(50, 40, 30), random_graph(20000, 30000, 4), from_edges(15000, edges)}) {
+    const ThreadScope serial(1);
+    const Array<Index> expected = dissect(graph);
+    EXPECT_GT(flops(graph, expected), 0);
+    const ThreadScope threaded(5);
+    EXPECT_EQ(dissect(graph), expected);
+    parallel_for(2, 1, [&](Index) { EXPECT_EQ(dissect(graph), expected); });
+  }
+}
+
+TEST(AutomaticOrdering, TakesMinimumDegreeOnlyWhereTheFactorizationIsQuickOrQuicker) {
+  const auto method = [](const Pattern& graph, const CostModel& costs) {
+    return order_and_factor(graph, {.user_order = {}, .costs = costs}).method;
+  };
+  EXPECT_EQ(method(grid(30, 30), cpu_costs(16)), ARBORLU_ORDERING_AMD);
+  EXPECT_EQ(method(grid(13, 13, 13), cpu_costs(1)), ARBORLU_ORDERING_DISSECTION);
+  EXPECT_EQ(method(grid(100, 100), gpu_costs()), ARBORLU_ORDERING_DISSECTION);
+  // Minimum degree gives a path no fill, but a tree as tall as the path is long.
+  EXPECT_EQ(
+      method(grid(6000), {.flop = 0, .factor_entry = 1e-9, .update_entry = 0, .front = 0, .level = 1e-4}),
+      ARBORLU_ORDERING_DISSECTION);
+}
+
+}  // namespace
+}  // namespace arborlu::detail
