@@ -13,6 +13,7 @@ namespace {
 
 constexpr Index leaf_vertices = 400;  // Dissecting less gains under 1% of the flops over the greedy ordering.
 constexpr Index worst_split = 32;     // A graph whose best separator cuts off a lesser part has no good one.
+constexpr Index cached_vertices = 20000;  // The numbering of a smaller graph hardly affects speed.
 
 // Numbers the vertices that it is shown, in order of first sight.
 class Numbering {
@@ -68,12 +69,15 @@ Graph with_halo(const Graph& whole, std::span<const Index> vertices) {
 Graph subgraph(const Graph& graph, std::span<const Index> vertices, std::span<const Index> local) {
   const Index n = length(vertices);
   Graph part{Array<Range>(n), {}, Array<Index>(n), {}};
+  fork_ranges(n, [&](Range range) {
+    for (Index k = range.begin; k < range.end; ++k) {
+      part.rows[k].begin = graph.degree(vertices[k]);
+      part.weight[k] = graph.weight[vertices[k]];
+    }
+  });
   Index room = 0;
-  for (Index k = 0; k < n; ++k) {
-    part.rows[k].begin = room;
-    room += graph.degree(vertices[k]);
-    part.total_weight += part.weight[k] = graph.weight[vertices[k]];
-  }
+  for (Range& row : part.rows) room += std::exchange(row.begin, room);
+  part.total_weight = std::reduce(part.weight.begin(), part.weight.end());
   part.index.resize(room);
   fork_ranges(n, [&](Range range) {
     for (Index k = range.begin; k < range.end; ++k) {
@@ -153,8 +157,11 @@ class Dissector {
         split.parts.push_back({levels.component_start[c], end});
     }
     split.local.resize(split.vertices.size());
-    for (const Range part : split.parts)
-      for (Index k = part.begin; k < part.end; ++k) split.local[split.vertices[k]] = k - part.begin;
+    for (const Range part : split.parts) {
+      fork_ranges(part.end - part.begin, [&](Range range) {
+        for (Index k = range.begin; k < range.end; ++k) split.local[split.vertices[part.begin + k]] = k;
+      });
+    }
     return split;
   }
 
@@ -179,7 +186,8 @@ class Dissector {
     if (is_leaf({0, graph.order()})) return order_leaf(piece);
     LevelSets levels = search_levels(graph, 0);
     Split split;
-    if (levels.components() > 1) {
+    // Even one component is copied out of a large whole, for every later pass is quicker in search order.
+    if (levels.components() > 1 || (&graph == &whole_ && graph.order() > cached_vertices)) {
       split = split_components(std::move(levels));
     } else {
       const double share = static_cast<double>(graph.order()) / whole_.order();

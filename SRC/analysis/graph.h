@@ -50,7 +50,7 @@ constexpr Index task_vertices = 4096;  // A pass over fewer does not pay for a t
 // Calls body(k) for each k of [0, count), as tasks of the current team if `spread`, and waits for them.
 template <class Body>
 void fork_join(Index count, bool spread, Body&& body) {
-  if (!spread || count == 1) {
+  if (!spread || count <= 1) {
     for (Index k = 0; k < count; ++k) body(k);
     return;
   }
@@ -61,14 +61,16 @@ void fork_join(Index count, bool spread, Body&& body) {
   first.rethrow();
 }
 
+// The k-th of so many equal pieces of [0, count).
+inline Range part_of(Index count, Index k, Index pieces) {
+  return {static_cast<Index>(Count{count} * k / pieces), static_cast<Index>(Count{count} * (k + 1) / pieces)};
+}
+
 // Calls body(range) on pieces of [0, count), as tasks. No result may depend on where the pieces end.
 template <class Body>
 void fork_ranges(Index count, Body&& body) {
-  constexpr Index most_pieces = 8;  // Some bodies need scratch space as large as the graph.
-  const Index pieces =
-      std::clamp(count / (2 * task_vertices), 1, std::min(most_pieces, omp_get_num_threads()));
-  const auto bound = [&](Count k) { return static_cast<Index>(k * count / pieces); };
-  fork_join(pieces, true, [&](Index k) { body(Range{bound(k), bound(k + 1)}); });
+  const Index pieces = std::clamp(count / (4 * task_vertices), 1, omp_get_num_threads());
+  fork_join(pieces, true, [&](Index k) { body(part_of(count, k, pieces)); });
 }
 
 }  // namespace arborlu::detail
