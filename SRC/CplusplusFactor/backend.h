@@ -3,12 +3,20 @@
 
 #include "CplusplusFactor/batch_factorize_marshall.h"
 #include "CplusplusFactor/device.h"
+#include "CplusplusFactor/member_functors.h"
 #include "CplusplusFactor/search_front.h"
 #include "CplusplusFactor/sweep.h"
-#include "CplusplusFactor/vector_functors.h"
+#include "CplusplusFactor/transfer_functors.h"
 #include "plan/plan.h"
 
 namespace arborlu::detail {
+
+template <class T>
+using VectorFunctor =
+    std::variant<GatherEntries<T>, FindFault<T>, FillSlots<T>, Exchange<T>, DivideByPivots<T>, SumSegments<T>,
+                 Norms<T>, Residual<T>, Substitute<T>, Combine<T>, PartialDot<T>, MemberNorms<T>,
+                 MemberResidual<T>, CopyMembers<T>, MoveRows<T>, ReadComplement<T>, NarrowEntries<T>,
+                 WeightedNorm<T>, ChangePrecision<T>>;
 
 // The solve kernels, with whatever they have prepared for one plan.
 template <class T>

@@ -59,6 +59,9 @@ class Factorization {
                      Index columns) = 0;
 
   virtual PivotValues<T> pivots() = 0;
+
+  // The update of the tree's last front, scaled as A is. Null unless this device holds it, whole and as T.
+  virtual Columns<const T> last_update() const { return {nullptr, 0}; }
 };
 
 struct SearchRequest {

@@ -21,6 +21,12 @@ class LocalFactorization final : public Factorization<T> {
   int factor(const ScaledMatrix<T>& a) override { return factors_.factor(a); }
   PivotValues<T> pivots() override { return factors_.pivots(); }
 
+  Columns<const T> last_update() const override {
+    const Front& last = *std::max_element(plan_.fronts.begin(), plan_.fronts.end(),
+                                          [](const Front& a, const Front& b) { return a.id < b.id; });
+    return {factors_.view().arena + last.update, last.update_ld};
+  }
+
   void apply(const ScaledMatrix<T>& a, arborlu_operation operation, Columns<const T> b, Columns<T> x,
              Index columns) override {
     solve_.load(a, operation, b, columns);

@@ -3,8 +3,6 @@
 // order.
 #pragma once
 
-#include <variant>
-
 #include "CplusplusFactor/operations.h"
 
 namespace arborlu::detail {
@@ -338,10 +336,5 @@ struct PartialDot {
     partial[t] = sum;
   }
 };
-
-template <class T>
-using VectorFunctor =
-    std::variant<GatherEntries<T>, FindFault<T>, FillSlots<T>, Exchange<T>, DivideByPivots<T>, SumSegments<T>,
-                 Norms<T>, Residual<T>, Substitute<T>, Combine<T>, PartialDot<T>>;
 
 }  // namespace arborlu::detail

@@ -138,7 +138,7 @@ Analysis analyse(const Pattern& a, Magnitudes magnitudes, const AnalysisRequest&
   if (request.symmetric && forced && free)
     order_symmetric(a, magnitudes, graph, request.ordering, result);
   else if (!request.symmetric && (forced || lopsided) && request.ordering.kept == 0)
-    order_general(a, magnitudes, graph, request, lopsided && free, result);
+    order_general(a, magnitudes, graph, request, lopsided && free && request.singletons, result);
   else
     order_in_place(a, magnitudes, graph, request, result);
   result.ordering_seconds += graph_seconds;

@@ -64,6 +64,7 @@ arborlu_status arborlu_set_option(arborlu_solver* solver, arborlu_option option,
       case ARBORLU_OPTION_MEMORY_LIMIT:
         return assign(o.memory_limit, value, std::numeric_limits<Count>::max(), "memory limit");
       case ARBORLU_OPTION_TILE_SIZE: return assign(o.tile_size, value, 1 << 20, "tile size");
+      case ARBORLU_OPTION_MIXED: return assign(o.mixed, value, 1, "mixed");
     }
     fail(ARBORLU_INVALID_INPUT, "{} is no arborlu_option", static_cast<int>(option));
   });

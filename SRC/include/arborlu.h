@@ -74,8 +74,8 @@ typedef enum arborlu_option {
   ARBORLU_OPTION_ORDERING = 2,     /* an arborlu_ordering (analysis) */
   ARBORLU_OPTION_MATCHING = 3,     /* an arborlu_choice: permute large entries to the diagonal (analysis) */
   ARBORLU_OPTION_MEMORY_LIMIT = 4, /* bytes on the device that factors; 0: what the hardware has */
-  ARBORLU_OPTION_TILE_SIZE =
-      5 /* for tests: a small value sends small fronts down the large paths (analysis) */
+  ARBORLU_OPTION_TILE_SIZE = 5,    /* for tests: sends small fronts down the large paths (analysis) */
+  ARBORLU_OPTION_MIXED = 6         /* 1: single-precision factors for as long as they serve (analysis) */
 } arborlu_option;
 
 /* Counts are exact up to 2^53. */
@@ -119,7 +119,10 @@ typedef enum arborlu_statistic {
   ARBORLU_STAT_SECONDS_FACTOR,
   ARBORLU_STAT_SECONDS_SEARCH, /* the last pivot search, with its new plan */
   ARBORLU_STAT_SECONDS_SOLVE,
-  ARBORLU_STAT_SECONDS_REFINEMENT /* the part of the solve after the first application of the factors */
+  ARBORLU_STAT_SECONDS_REFINEMENT, /* the part of the solve after the first application of the factors */
+  ARBORLU_STAT_MIXED,              /* 1 while the factors have less precision than the matrix */
+  ARBORLU_STAT_MEMBERS,            /* of a batch */
+  ARBORLU_STAT_LONE_MEMBERS        /* that needed factors of their own for the present values */
 } arborlu_statistic;
 
 /* A square sparse matrix in the caller's arrays, which are only read. All zeros means CSR with 32-bit indices
@@ -197,6 +200,67 @@ ARBORLU_API arborlu_status arborlu_get_inertia(arborlu_solver* solver, int64_t c
 ARBORLU_API arborlu_status arborlu_get_pivots(arborlu_solver* solver, int64_t* row_order,
                                               int64_t* column_order, double* row_scale, double* column_scale,
                                               void* pivots);
+
+/* More that is read from the factors. docs/features.md is the manual for these. */
+
+/* det A = (phase[0] + i phase[1]) exp(log_abs). A singular matrix has the phase 0 and log_abs -infinity. */
+ARBORLU_API arborlu_status arborlu_get_determinant(arborlu_solver* solver, double phase[2], double* log_abs);
+
+/* Estimates the 1-norm condition number of op(A) from below. Infinity for a structurally singular matrix. */
+ARBORLU_API arborlu_status arborlu_estimate_condition(arborlu_solver* solver, arborlu_operation operation,
+                                                      double* estimate);
+
+/* For each column of a solution of op(A) X = B, an estimated bound on max |x - exact| / max |x|. The bounds
+   are in host memory. */
+ARBORLU_API arborlu_status arborlu_bound_error(arborlu_solver* solver, arborlu_operation operation,
+                                               const arborlu_dense* b, const arborlu_dense* x,
+                                               double* bounds);
+
+/* The dimension of op(A)'s null space and, unless `basis` is null, as many columns of an orthonormal basis as
+   it has room for. May follow a factorization that said ARBORLU_SINGULAR. */
+ARBORLU_API arborlu_status arborlu_get_null_space(arborlu_solver* solver, arborlu_operation operation,
+                                                  int64_t* nullity, const arborlu_dense* basis);
+
+/* From the next analysis these unknowns, listed in host memory, are not eliminated. With them as block 2 and
+   the others as block 1, only A11 is factored. A count of 0 ends that. */
+ARBORLU_API arborlu_status arborlu_set_schur_unknowns(arborlu_solver* solver, int64_t count,
+                                                      const void* unknowns, arborlu_index_type index_type,
+                                                      int base);
+
+/* S = A22 - A21 A11^-1 A12, whole, with rows and columns in the order of the list. */
+ARBORLU_API arborlu_status arborlu_get_schur(arborlu_solver* solver, const arborlu_dense* s);
+
+/* From the n rows of B, the right-hand sides G of op(S) X2 = G. G has a row for each listed unknown. */
+ARBORLU_API arborlu_status arborlu_condense(arborlu_solver* solver, arborlu_operation operation,
+                                            const arborlu_dense* b, const arborlu_dense* g);
+
+/* From B and X2, all n rows of the solution of op(A) X = B. X may be B. */
+ARBORLU_API arborlu_status arborlu_expand(arborlu_solver* solver, arborlu_operation operation,
+                                          const arborlu_dense* b, const arborlu_dense* x2,
+                                          const arborlu_dense* x);
+
+/* Batches. docs/batches.md is the manual for these.
+
+   Either analysis takes the place of arborlu_analyse. arborlu_factor, arborlu_refactor and arborlu_solve then
+   see the members as one block diagonal matrix: their values follow one another, and so do their rows of B
+   and X. These calls do all they can for every member, and return the status of the first that failed. */
+
+/* Members of any sizes and patterns, and of one symmetry. */
+ARBORLU_API arborlu_status arborlu_analyse_batch(arborlu_solver* solver, int64_t count,
+                                                 const arborlu_matrix* members);
+
+/* Members with a's pattern. a->values holds the values of all of them, or is null. */
+ARBORLU_API arborlu_status arborlu_analyse_uniform_batch(arborlu_solver* solver, int64_t count,
+                                                         const arborlu_matrix* a);
+
+/* Each member's status and backward error in the last factorization or solve, in host arrays that may be
+   null. The error is NaN where there is no solution. */
+ARBORLU_API arborlu_status arborlu_get_members(arborlu_solver* solver, arborlu_status* statuses,
+                                               double* backward_errors);
+
+/* The cause of that status, for a member counted from 0. Valid until the next analysis, factorization or
+   solve. */
+ARBORLU_API const char* arborlu_member_message(const arborlu_solver* solver, int64_t member);
 
 /* NaN for an unknown statistic. */
 ARBORLU_API double arborlu_get_statistic(const arborlu_solver* solver, arborlu_statistic statistic);

@@ -15,13 +15,15 @@ struct Options {
   arborlu_choice matching = ARBORLU_AUTO;
   Count memory_limit = 0;
   Index tile_size = 0;
+  bool mixed = false;
   Array<Index> user_order;
+  Array<Index> schur_unknowns;
   void* stream = nullptr;
 };
 
 class Statistics {
  public:
-  static constexpr int count = ARBORLU_STAT_SECONDS_REFINEMENT + 1;
+  static constexpr int count = ARBORLU_STAT_LONE_MEMBERS + 1;
 
   double operator[](arborlu_statistic which) const { return values_[which]; }
   template <class Number>
