@@ -10,7 +10,7 @@ constexpr double most_shift = 0.4;                 // The lighter side may lose 
 
 // The weight of the band on each side: ten layers, falling to three where the flow would take too long.
 double band_weight(const Graph& graph, const Separator& separator) {
-  constexpr double spare_vertices = 4000;
+  constexpr double spare_vertices = 1500;
   const double layer = separator.weights[in_separator];
   return std::min(10 * layer, 3 * layer + spare_vertices * graph.total_weight / graph.order());
 }

@@ -10,7 +10,7 @@ namespace {
 constexpr float buckets_for_each_vertex = 4;  // Gains are told apart to this part of a mean vertex's weight.
 constexpr double hopeless = 1.5;              // A pass whose cost has risen by this factor does not recover.
 constexpr Index most_passes = 12;
-constexpr double progress = 0.999;  // Refinement ends when a pass to each side has failed to get below this.
+constexpr double progress = 0.995;  // Refinement ends when a pass to each side has failed to get below this.
 
 // Moves without a gain before a pass gives up. A cut through a surface straightens only by sweeping an area,
 // which takes several times its length; a large cut through a volume gains in patches.

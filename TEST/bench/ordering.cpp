@@ -51,10 +51,13 @@ Pattern pattern_of(const std::string& name) {
 }
 
 // Of an LU factorization without explicit zeros.
-double flops_of(const EliminationTree& tree) {
-  double flops = 0;
-  for (const double below : tree.below) flops += below * (2 * below + 1);
-  return flops;
+TreeCost exact_cost(const EliminationTree& tree) {
+  TreeCost cost;
+  for (const double below : tree.below) {
+    cost.entries += 2 * below + 1;
+    cost.flops += below * (2 * below + 1);
+  }
+  return cost;
 }
 
 template <class Phase>
@@ -72,16 +75,16 @@ double time_phases(const Pattern& graph) {
   const Array<Index> order =
       timed("dissect", [&] { return reduction.expand(dissection_order(reduction.core)); });
   EliminationTree columns = timed("tree", [&] { return elimination_tree(graph, order); });
-  const double flops = flops_of(columns);
+  const TreeCost exact = exact_cost(columns);
   Tree tree = timed("fronts", [&] { return form_fronts(graph, std::move(columns), gpu_costs()); });
   tree = timed("fan-in", [&] { return limit_fan_in(std::move(tree)); });
   const OrderedTree chosen =
       timed("| default", [&] { return order_and_factor(graph, {.user_order = {}, .costs = gpu_costs()}); });
-  const TreeCost cost = cost_of(chosen.tree);
-  fmt::print("\n  dissection: {:.3g} flops; default: {}, {:.3g} flops, {:.3g} entries, {} fronts\n", flops,
-             chosen.method == ARBORLU_ORDERING_AMD ? "AMD" : "dissection", cost.flops, cost.entries,
-             chosen.tree.fronts());
-  return flops;
+  const double entries = cost_of(tree).entries;
+  fmt::print(" ({})\n  dissection: {:.3g} flops; for a GPU, {} fronts of {:.3g} entries, {:.0f}% zeros\n",
+             chosen.method == ARBORLU_ORDERING_AMD ? "AMD" : "dissection", exact.flops, tree.fronts(),
+             entries, 100 * (1 - exact.entries / entries));
+  return exact.flops;
 }
 
 void run(std::vector<std::string> names) {
@@ -94,7 +97,7 @@ void run(std::vector<std::string> names) {
     const double flops = time_phases(graph);
     if (!compare) continue;
     const Array<Index> order = timed(" METIS: seconds", [&] { return metis_order(graph, graph.order()); });
-    const double ratio = (flops + 1) / (flops_of(elimination_tree(graph, order)) + 1);
+    const double ratio = (flops + 1) / (exact_cost(elimination_tree(graph, order)).flops + 1);
     fmt::print("; the dissection has {:.3f} of its flops\n", ratio);
     log_sum += std::log(ratio);
   }
