@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include <fmt/format.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -22,7 +24,9 @@ CLI::Option* add_words(CLI::App& app, const char* name, const Words& words,
   const auto choose = [words, set](const std::string& word) {
     set(static_cast<int>(std::find(words.begin(), words.end(), word) - words.begin()));
   };
-  return app.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(words))->type_name("");
+  return app.add_option_function<std::string>(name, choose, help)
+      ->check(CLI::IsMember(words))
+      ->option_text(fmt::to_string(fmt::join(words, "|")));
 }
 
 template <class Enum, class Names>
@@ -32,7 +36,7 @@ void add_enum(CLI::App& app, const char* name, const Names& names, Enum& target,
 }
 
 CLI::Option* add_count(CLI::App& app, const char* name, int& target, int least, int most, const char* help) {
-  return app.add_option(name, target, help)->check(CLI::Range(least, most).description(""))->type_name("N");
+  return app.add_option(name, target, help)->check(CLI::Range(least, most).description(""))->option_text("N");
 }
 
 // An empty name is an unset variable in a script, not a wish to go without the file.
@@ -40,7 +44,7 @@ CLI::Option* add_file(CLI::App& app, const char* name, std::string& target, cons
   const auto named = [](const std::string& path) {
     return std::string(path.empty() ? "the name is empty" : "");
   };
-  return app.add_option(name, target, help)->check(named)->type_name("FILE");
+  return app.add_option(name, target, help)->check(named)->option_text("FILE");
 }
 
 void add_files(CLI::App& app, Options& o) {
@@ -48,7 +52,7 @@ void add_files(CLI::App& app, Options& o) {
                                  "Matrix Market, Harwell-Boeing, .dat, .datnh or .bin; may be gzipped");
   app.add_option("--generate", o.model,
                  "A model problem: cd2d, cd3d, spd3d, helm3d, stokes3d, tet, circuit or kkt")
-      ->type_name("FAMILY-SIZE")
+      ->option_text("FAMILY-SIZE")
       ->excludes(matrix);
   add_enum(app, "--format", format_names, o.format, "The matrix file's format, where its name does not tell");
   CLI::Option* rhs =
@@ -145,6 +149,8 @@ Options parse_options(const Program& program, int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw Exception(ARBORLU_INVALID_INPUT, std::string(error.what()) + " (see --help)");
   }
+  // A result on standard output must not be mixed with the summary.
+  options.quiet |= options.out == "/dev/stdout" || options.report == "/dev/stdout";
   return options;
 }
 

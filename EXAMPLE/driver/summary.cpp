@@ -52,8 +52,8 @@ std::string solve_lines(const Outcome& o) {
                    fmt::format("{} column{}", *o.columns, o.columns == 1 ? "" : "s")) +
          time_line(
              "REFINEMENT time", o.statistic(ARBORLU_STAT_SECONDS_REFINEMENT),
-             fmt::format("of that; {:.0f} steps, {:.0f} of GMRES", o.statistic(ARBORLU_STAT_REFINEMENTS),
-                         o.statistic(ARBORLU_STAT_GMRES_ITERATIONS)));
+             fmt::format("within SOLVE; steps: {:.0f}, GMRES iterations: {:.0f}",
+                         o.statistic(ARBORLU_STAT_REFINEMENTS), o.statistic(ARBORLU_STAT_GMRES_ITERATIONS)));
 }
 
 std::string verdict_lines(const Outcome& o) {

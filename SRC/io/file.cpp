@@ -26,6 +26,13 @@ bool is_gzip(const char* bytes, std::size_t size) {
   return size >= 2 && std::memcmp(bytes, "\x1f\x8b", 2) == 0;
 }
 
+std::optional<Count> descriptor_named(std::string_view path) {
+  constexpr std::string_view numbered = "/dev/fd/";
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  return path.starts_with(numbered) ? to_integer(path.substr(numbered.size())) : std::nullopt;
+}
+
 // Doubles a buffer, or takes it to `size`. The text and what is parsed from it must both fit in memory.
 void grow(Array<char>& buffer, std::size_t size = 0) {
   size = std::max({size, 2 * buffer.size(), first_buffer});
@@ -104,8 +111,11 @@ void Replacement::CloseCompressor::operator()(gzFile_s* compressor) const { gzcl
 Replacement::Replacement(const std::string& path) : name_(path), target_(path) {
   struct stat earlier {};
   const bool exists = stat(path.c_str(), &earlier) == 0;
-  const bool is_descriptor = path.starts_with("/dev/std") || path.starts_with("/dev/fd/");
-  if (is_descriptor || (exists && !S_ISREG(earlier.st_mode))) {
+  if (const auto inherited = descriptor_named(path)) {
+    attach(static_cast<int>(*inherited));  // Shares its offset, so that other output is not overwritten.
+    return;
+  }
+  if (exists && !S_ISREG(earlier.st_mode)) {
     file_.reset(std::fopen(path.c_str(), "abe"));
     check(file_ != nullptr);
   } else if (exists) {
@@ -118,9 +128,13 @@ Replacement::Replacement(const std::string& path) : name_(path), target_(path) {
   } else {
     open_draft();
   }
-  const int descriptor = fcntl(fileno(file_.get()), F_DUPFD_CLOEXEC, 0);
+  attach(fileno(file_.get()));
+}
+
+void Replacement::attach(int original) {
+  const int descriptor = fcntl(original, F_DUPFD_CLOEXEC, 0);
   check(descriptor >= 0);
-  compressor_.reset(gzdopen(descriptor, lower_case(path).ends_with(".gz") ? "wb1" : "wbT"));
+  compressor_.reset(gzdopen(descriptor, lower_case(name_).ends_with(".gz") ? "wb1" : "wbT"));
   if (!compressor_) {
     close(descriptor);
     throw std::bad_alloc();

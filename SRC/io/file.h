@@ -45,6 +45,7 @@ class Replacement {
   };
 
   void open_draft();
+  void attach(int original);
   void check(bool succeeded) const;
 
   std::string name_, target_;

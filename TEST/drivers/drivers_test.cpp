@@ -169,6 +169,11 @@ TEST_F(Drivers, AFailedWriteIsInTheReport) {
                "cannot write");
 }
 
+TEST_F(Drivers, AResultOnStandardOutputStandsAlone) {
+  EXPECT_EQ(run("(pddrive a.mtx --report /dev/stdout && echo ' ')"), 0);
+  EXPECT_EQ(Json::parse(out)["n"], 2);
+}
+
 TEST_F(Drivers, HelpSucceeds) {
   EXPECT_EQ(run("pcdrive3d --help"), 0);
   EXPECT_PRED2(contains, out, "--symmetry");
