@@ -93,7 +93,7 @@ void Job::solve() {
 
 void Job::write_solution() const {
   const Progress progress("Writing", options_.quiet);
-  const arborlu_io_options io{ARBORLU_FILE_AUTO, options_.threads, 0};
+  const arborlu_io_options io{ARBORLU_FILE_AUTO, options_.threads, 0, 0};
   check_io(arborlu_write_dense(options_.out.c_str(), program_.scalar, problem_->a().n, &io, &problem_->x()));
 }
 

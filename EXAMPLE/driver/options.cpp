@@ -6,6 +6,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <cmath>
 
 #include "arborlu.hpp"
 #include "names.h"
@@ -77,9 +78,18 @@ void add_solver_options(CLI::App& app, Options& o) {
       "auto believes the header, and tries Cholesky before LDL^T");
   add_enum(app, "--ordering", ordering_names, o.ordering, "The fill-reducing ordering");
   add_enum(app, "--matching", choice_names, o.matching, "Permute large entries to the diagonal");
-  app.add_option("--memory-limit", o.memory_limit, "On the device that factors, such as 8GB or 512MiB")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
-      ->type_name("BYTES");
+  const std::map<std::string, double> units{{"b", 1},        {"kb", 1e3},     {"mb", 1e6},
+                                            {"gb", 1e9},     {"tb", 1e12},    {"kib", 0x1p10},
+                                            {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
+  const auto set_limit = [&o](const double& bytes) {
+    if (!(bytes >= 0 && bytes < 0x1p63))
+      throw CLI::ValidationError("--memory-limit", "the size is out of range");
+    o.memory_limit = static_cast<std::int64_t>(std::ceil(bytes));
+  };
+  app.add_option_function<double>("--memory-limit", set_limit,
+                                  "On the device that factors, such as 1.5GB or 512MiB")
+      ->transform(CLI::AsNumberWithUnit(units))
+      ->option_text("BYTES");
   add_count(app, "--repeat", o.repeat, 0, largest_count, "More factorizations and solves, for median times");
 }
 

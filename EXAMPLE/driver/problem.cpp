@@ -29,14 +29,15 @@ auto with_type(arborlu_scalar scalar, Work work) {
   }
 }
 
-// Calls visit(i, j, value) for each stored entry.
+// Calls visit(i, j, value) for each stored entry, counting from 0.
 template <class Visit>
 void for_each_entry(const arborlu_matrix& a, arborlu_scalar scalar, Visit visit) {
   const auto* rows = static_cast<const std::int32_t*>(a.rows);
   const auto* columns = static_cast<const std::int32_t*>(a.columns);
   with_type(scalar, [&](auto type) {
     const auto* values = static_cast<const decltype(type)*>(a.values);
-    for (std::int64_t k = 0; k < a.entries; ++k) visit(rows[k], columns[k], Wide(values[k]));
+    for (std::int64_t k = 0; k < a.entries; ++k)
+      visit(rows[k] - a.base, columns[k] - a.base, Wide(values[k]));
   });
 }
 
@@ -82,7 +83,9 @@ void check_io(arborlu_status status) {
 }
 
 Problem::Problem(const Options& options, arborlu_scalar scalar) : scalar_(scalar) {
-  const arborlu_io_options io{options.format, options.threads, options.symmetry == ARBORLU_GENERAL ? 1 : 0};
+  // With base 1 the solver's messages count rows and columns as Matrix Market does.
+  const arborlu_io_options io{options.format, options.threads, options.symmetry == ARBORLU_GENERAL ? 1 : 0,
+                              1};
   const auto load = options.model.empty() ? arborlu_read_matrix : arborlu_generate_matrix;
   arborlu_storage* storage = nullptr;
   check_io(load(options.source().c_str(), scalar, &io, &a_, &storage));

@@ -20,13 +20,18 @@ void check_scalar(int scalar) {
     fail(ARBORLU_INVALID_INPUT, "{} is not an arborlu_scalar", scalar);
 }
 
-void describe(Stored& stored, arborlu_matrix& a) {
+void describe(Stored& stored, int base, arborlu_matrix& a) {
+  if (base != 0)
+    parallel_for(length(stored.row), light_grain, [&](Index k) {
+      stored.row[k] += base;
+      stored.column[k] += base;
+    });
   a = {stored.rows,     length(stored.row), stored.row.data(), stored.column.data(),
-       stored.values(), ARBORLU_TRIPLETS,   ARBORLU_INT32,     0,
+       stored.values(), ARBORLU_TRIPLETS,   ARBORLU_INT32,     base,
        stored.symmetry, ARBORLU_HOST_MEMORY};
 }
 
-void describe(Stored& stored, arborlu_dense& b) {
+void describe(Stored& stored, int /*base*/, arborlu_dense& b) {
   b = {stored.values(), stored.columns, stored.rows, ARBORLU_HOST_MEMORY};
 }
 
@@ -41,9 +46,11 @@ arborlu_status produce(const char* name, arborlu_scalar scalar, const arborlu_io
     require(view, "the place for the result");
     check_scalar(scalar);
     const arborlu_io_options chosen = options != nullptr ? *options : arborlu_io_options{};
+    if (chosen.base != 0 && chosen.base != 1)
+      fail(ARBORLU_INVALID_INPUT, "the base is {}, not 0 or 1", chosen.base);
     const ThreadScope threads(chosen.threads);
     auto owner = std::make_unique<arborlu_storage>(arborlu_storage{make(chosen)});
-    describe(owner->stored, *view);
+    describe(owner->stored, chosen.base, *view);
     *storage = owner.release();
   });
 }

@@ -25,6 +25,7 @@ typedef struct arborlu_io_options {
   arborlu_file_format format;
   int threads; /* 0: the calling thread's OpenMP team size */
   int general; /* nonzero: give both triangles of a symmetric matrix, as ARBORLU_GENERAL */
+  int base;    /* of the indices that are returned, 0 or 1 */
 } arborlu_io_options;
 
 /* Owns the arrays of one sparse matrix or of one block of dense columns. */
@@ -35,7 +36,7 @@ ARBORLU_API void arborlu_free_storage(arborlu_storage* storage);
 /* The cause of the status of this thread's last call to this header; empty after a success. */
 ARBORLU_API const char* arborlu_io_message(void);
 
-/* Fills *a with triplets (32-bit, from 0, on the host, maybe with duplicates) that live until *storage is
+/* Fills *a with triplets (32-bit, on the host, maybe with duplicates) that live until *storage is
    freed. A symmetric or Hermitian file gives its lower triangle, a skew-symmetric one a general matrix.
    After a failure *storage is null. */
 ARBORLU_API arborlu_status arborlu_read_matrix(const char* path, arborlu_scalar scalar,

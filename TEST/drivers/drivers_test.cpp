@@ -129,6 +129,7 @@ TEST_F(Drivers, FailuresHaveAStatusAndACauseAndKeepTheEarlierSolution) {
   files.write("nan.mtx", sparse("real general", "1 1 1\n1 1 NaN\n"));
   files.write("z.mtx", sparse("complex symmetric", "2 2 1\n2 1 1 1\n"));
   files.write("skewed.mtx", sparse("real general", "2 2 2\n1 2 1\n2 1 3\n"));
+  files.write("hole.mtx", sparse("real general", "2 2 1\n1 1 1\n"));
   struct Case {
     const char* command;
     int status;
@@ -150,8 +151,9 @@ TEST_F(Drivers, FailuresHaveAStatusAndACauseAndKeepTheEarlierSolution) {
            {"pddrive --generate cd2d-3 --rhs b.mtx", 2, "b.mtx: there are 2 rows"},
            {"pddrive x.mtx", 2, "would be overwritten"},
            {"pddrive a.mtx --report ./x.mtx", 2, "same file"},
+           {"pddrive hole.mtx", 3, "row 2"},
            {"pddrive ones.mtx --rhs b.mtx", 3, "singular"},
-           {"pddrive --generate cd3d-12 --memory-limit 1kB", 4, "need"},
+           {"pddrive --generate cd3d-12 --memory-limit 1.5kB", 4, "need"},
            {"CUDA_VISIBLE_DEVICES= pddrive a.mtx --device gpu", 4, "GPU"},
            {"pddrive a.mtx --report none/report.json", 4, "cannot write"},
            {"pddrive a.mtx --report /dev/full", 4, "cannot write"},

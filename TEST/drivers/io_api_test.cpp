@@ -11,7 +11,7 @@ TEST(IoApi, AStreamIsReadFromWhereItStandsAndStaysOpen) {
   const Scratch scratch;
   FILE* stream = std::fopen(scratch.write("a", "x2 2 1\n2 1 7\n").c_str(), "rb");
   std::fgetc(stream);
-  const arborlu_io_options options{ARBORLU_FILE_TRIPLETS, 1, 0};
+  const arborlu_io_options options{ARBORLU_FILE_TRIPLETS, 1, 0, 0};
   arborlu_matrix a{};
   arborlu_storage* storage = nullptr;
   ASSERT_EQ(arborlu_read_matrix_stream(stream, "a", ARBORLU_FLOAT, &options, &a, &storage), ARBORLU_SUCCESS);

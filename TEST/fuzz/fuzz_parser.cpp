@@ -39,7 +39,7 @@ void check_matrix(const Stored& a, arborlu_scalar scalar) {
 // The input's length picks the options, so that any real file is a seed.
 void parse(std::string bytes) {
   const auto scalar = static_cast<arborlu_scalar>(bytes.size() % 4);
-  const arborlu_io_options options{ARBORLU_FILE_AUTO, 0, static_cast<int>(bytes.size() / 4 % 2)};
+  const arborlu_io_options options{ARBORLU_FILE_AUTO, 0, static_cast<int>(bytes.size() / 4 % 2), 0};
   const File stream(fmemopen(bytes.data(), bytes.size(), "rb"));
   try {
     if (std::string_view(FUZZ_SUFFIX) == "rhs") {

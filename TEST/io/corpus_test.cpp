@@ -50,7 +50,7 @@ TEST(ReadCorpus, NormsAndSumsMatchTheIndex) {
     for (const Row& row : rows) {
       SCOPED_TRACE(row.at("file"));
       try {
-        const Stored a = read_matrix(nullptr, folder + row.at("file"), ARBORLU_COMPLEX_DOUBLE, {{}, 0, 1});
+        const Stored a = read_matrix(nullptr, folder + row.at("file"), ARBORLU_COMPLEX_DOUBLE, {{}, 0, 1, 0});
         EXPECT_NE(row.at("exits"), "2");
         expect_figures(a, row);
       } catch (const Error& error) {

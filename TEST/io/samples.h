@@ -28,7 +28,7 @@ inline Values values_of(const Stored& a, int width = 2) {
 inline Stored read_text(const std::string& name, std::string bytes, bool general = true,
                         arborlu_scalar scalar = ARBORLU_COMPLEX_DOUBLE) {
   const File stream(fmemopen(bytes.data(), bytes.size(), "rb"));
-  return read_matrix(stream.get(), name, scalar, {ARBORLU_FILE_AUTO, 0, general ? 1 : 0});
+  return read_matrix(stream.get(), name, scalar, {ARBORLU_FILE_AUTO, 0, general ? 1 : 0, 0});
 }
 
 // The message of the error that `work` throws, if it has this status.
