@@ -3,6 +3,7 @@
 
 #include "CplusplusFactor/batch_factorize_marshall.h"
 #include "CplusplusFactor/device.h"
+#include "CplusplusFactor/grid_functors.h"
 #include "CplusplusFactor/member_functors.h"
 #include "CplusplusFactor/search_front.h"
 #include "CplusplusFactor/sweep.h"
@@ -16,7 +17,10 @@ using VectorFunctor =
     std::variant<GatherEntries<T>, FindFault<T>, FillSlots<T>, Exchange<T>, DivideByPivots<T>, SumSegments<T>,
                  Norms<T>, Residual<T>, Substitute<T>, Combine<T>, PartialDot<T>, MemberNorms<T>,
                  MemberResidual<T>, CopyMembers<T>, MoveRows<T>, ReadComplement<T>, NarrowEntries<T>,
-                 WeightedNorm<T>, ChangePrecision<T>>;
+                 WeightedNorm<T>, ChangePrecision<T>, MoveEntries<T>, PlaceEntries<T>>;
+
+template <class T>
+using TeamFunctor = std::variant<AssembleForSearch<T>, SearchPanels<T>, SubstituteInTile<T>>;
 
 // The solve kernels, with whatever they have prepared for one plan.
 template <class T>

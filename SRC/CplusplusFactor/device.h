@@ -38,6 +38,10 @@ class Device {
   // same each time, and never wait for the device.
   virtual std::function<void()> record(std::function<void()> work) { return work; }
 
+  // Makes copies to and from a range of host memory quicker, if the device can, until it is unpinned.
+  virtual void pin(void* /*host*/, Count /*bytes*/) noexcept {}
+  virtual void unpin(void* /*host*/) noexcept {}
+
   // Names the work queued until the matching end, for profilers.
   virtual void begin_range(const char* /*name*/) {}
   virtual void end_range() noexcept {}

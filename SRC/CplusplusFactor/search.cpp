@@ -72,7 +72,7 @@ bool PivotSearch<T>::run(const ScaledMatrix<T>& a, bool roots_finish) {
   for (Index depth = length(depths.start) - 2; depth >= 0; --depth) {
     const std::span<Index> ids(depths.fronts.data() + depths.start[depth],
                                depths.fronts.data() + depths.start[depth + 1]);
-    const Classes classes = describe_level(ids, roots_finish && depth == 0);
+    const Classes classes = describe_level(ids, roots_finish);
     if (!within_growth()) return false;
     std::swap(current_, below_);
     upload_level(ids);
@@ -89,7 +89,7 @@ bool PivotSearch<T>::run(const ScaledMatrix<T>& a, bool roots_finish) {
 
 // Sizes the level's fronts from their children's delays, and sorts them into classes.
 template <class T>
-typename PivotSearch<T>::Classes PivotSearch<T>::describe_level(std::span<Index> ids, bool must_finish) {
+typename PivotSearch<T>::Classes PivotSearch<T>::describe_level(std::span<Index> ids, bool roots_finish) {
   parallel_for(length(ids), front_grain, [&](Index k) {
     Index candidates = tree_.pivots(ids[k]);
     for (const Index child : assembly_.children_of(ids[k]))
@@ -105,6 +105,7 @@ typename PivotSearch<T>::Classes PivotSearch<T>::describe_level(std::span<Index>
   Index children = 0;
   for (Index k = 0; k < length(ids); ++k) {
     const Index f = ids[k], candidates = outcome_.fronts[f].candidates;
+    const bool must_finish = tree_.parent[f] == none && (roots_finish || tree_.updates(f) == 0);
     level_[k] = {nullptr, level_labels_,        f,           children, size(f), candidates, 0, candidates, 0,
                  0,       Rigour::whole_column, must_finish, false};
     level_labels_ += candidates;

@@ -27,10 +27,11 @@ class PivotSearch {
   // The tree must have one list for rows and columns, and outlive this.
   PivotSearch(Backend<T>& backend, const Tree& tree, const Pattern& a, const SearchRequest& request);
 
-  // Returns false if the delays outgrew the request. Unless roots_finish, they may delay like other fronts.
+  // Returns false if the delays outgrew the request. Unless roots_finish, roots with an update may delay.
   bool run(const ScaledMatrix<T>& a, bool roots_finish);
 
   const SearchOutcome& outcome() const { return outcome_; }
+  std::span<const SearchFront<T>> roots() const { return level_; }  // As a run has left them on the device.
 
  private:
   // The fronts at one depth. Two levels are alive at a time.
@@ -44,7 +45,7 @@ class PivotSearch {
     Index tiny, whole;  // Fronts before these bounds get small teams, and are finished by their teams.
   };
 
-  Classes describe_level(std::span<Index> ids, bool must_finish);
+  Classes describe_level(std::span<Index> ids, bool roots_finish);
   bool within_growth();
   void upload_level(std::span<const Index> ids);
   void search_whole(AssembleForSearch<T> assemble, Range fronts, Index rows);

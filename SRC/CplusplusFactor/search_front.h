@@ -9,8 +9,6 @@
 // All its threads keep the same scalars and take the same branches.
 #pragma once
 
-#include <variant>
-
 #include "CplusplusFactor/operations.h"
 
 namespace arborlu::detail {
@@ -131,12 +129,12 @@ struct AssembleForSearch {
 };
 
 // Chooses and eliminates up to one panel of pivots. It is left-looking, so a column that fails is left as it
-// was.
+// was. The front may hold its first `columns` columns only, and then the scratch column follows those.
 template <class T, class Team>
 class PanelSearch {
  public:
   ARBORLU_HD PanelSearch(Team& team, SearchFront<T>& front, Label* labels, Thresholds thresholds,
-                         bool symmetric)
+                         bool symmetric, Index columns)
       : team_(team),
         f_(front),
         labels_(labels),
@@ -144,7 +142,8 @@ class PanelSearch {
         symmetric_(symmetric),
         begin_(front.eliminated),
         k_(front.eliminated),
-        column_(&front(0, front.size)) {}
+        columns_(columns),
+        column_(&front(0, columns)) {}
 
   ARBORLU_HD void run() {
     while (!f_.done && k_ - begin_ + (symmetric_ ? 2 : 1) <= search_panel) {
@@ -237,7 +236,7 @@ class PanelSearch {
   ARBORLU_HD bool try_symmetric() {
     const Trial t = load(k_);
     if (has_good_diagonal(t)) return eliminate(k_, single_kind(t.diagonal));
-    if (t.candidate == 0 || is_null(t)) return false;
+    if (t.candidate == 0 || is_null(t) || t.row >= columns_) return false;
     const Trial s = load(t.row);
     if (has_good_diagonal(s)) return take_diagonal(t.row);
     const double b = t.candidate, top = t.diagonal / b, bottom = s.diagonal / b;
@@ -290,7 +289,7 @@ class PanelSearch {
   // Earlier panels are not needed again in the candidates' rows and columns.
   ARBORLU_HD void swap_rows(Index a, Index b) {
     if (a == b) return;
-    for (Index j = begin_ + team_.rank(); j < f_.size; j += team_.size()) exchange(f_(a, j), f_(b, j));
+    for (Index j = begin_ + team_.rank(); j < columns_; j += team_.size()) exchange(f_(a, j), f_(b, j));
     team_.sync();
   }
 
@@ -309,6 +308,7 @@ class PanelSearch {
   bool symmetric_;
   Index begin_;
   Index& k_;
+  Index columns_;
   T* column_;
 };
 
@@ -331,7 +331,7 @@ struct SearchPanels {
     Index begin = 0;
     do {
       begin = f.eliminated;
-      PanelSearch<T, Team>(team, f, level.labels + f.labels, thresholds, symmetric).run();
+      PanelSearch<T, Team>(team, f, level.labels + f.labels, thresholds, symmetric, f.size).run();
       if (!solves) apply_panel(team, f, begin);
     } while (!solves && !f.done);
     team.sync();
@@ -381,8 +381,5 @@ struct SearchPanels {
     schur_updates[task] = product({p, m}, {p, m}, 0);
   }
 };
-
-template <class T>
-using TeamFunctor = std::variant<AssembleForSearch<T>, SearchPanels<T>>;
 
 }  // namespace arborlu::detail

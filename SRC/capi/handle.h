@@ -17,4 +17,13 @@ arborlu_status call(arborlu_solver* solver, Work work) noexcept {
   return solver == nullptr ? ARBORLU_INVALID_INPUT : guard(solver->message, [&] { work(*solver->core); });
 }
 
+// The same, for a call that all ranks of a grid make.
+template <class Work>
+arborlu_status call_collectively(arborlu_solver* solver, Work work) noexcept {
+  return call(solver, [&](Solver& core) {
+    const auto bound = [&] { work(core); };
+    core.collectively(std::cref(bound));
+  });
+}
+
 }  // namespace arborlu::detail

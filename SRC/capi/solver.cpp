@@ -20,7 +20,7 @@ void assign(Field& field, std::int64_t value, std::int64_t most, const char* nam
 
 arborlu_status solve(arborlu_solver* solver, arborlu_operation operation, const arborlu_dense* b,
                      const arborlu_dense* x, bool checked) {
-  return call(solver, [&](Solver& core) {
+  return call_collectively(solver, [&](Solver& core) {
     require(b, "B");
     require(x, "X");
     core.solve(operation, *b, *x, checked);
@@ -96,22 +96,22 @@ arborlu_status arborlu_set_stream(arborlu_solver* solver, void* stream) {
 }
 
 arborlu_status arborlu_analyse(arborlu_solver* solver, const arborlu_matrix* a) {
-  return call(solver, [&](Solver& core) {
+  return call_collectively(solver, [&](Solver& core) {
     require(a, "the matrix");
     core.analyse(*a);
   });
 }
 
 arborlu_status arborlu_factor(arborlu_solver* solver) {
-  return call(solver, [](Solver& core) { core.factor(); });
+  return call_collectively(solver, [](Solver& core) { core.factor(); });
 }
 
 arborlu_status arborlu_refactor(arborlu_solver* solver, const void* values, arborlu_memory memory) {
-  return call(solver, [&](Solver& core) { core.refactor(values, memory); });
+  return call_collectively(solver, [&](Solver& core) { core.refactor(values, memory); });
 }
 
 arborlu_status arborlu_release_factors(arborlu_solver* solver) {
-  return call(solver, [](Solver& core) { core.release_factors(); });
+  return call_collectively(solver, [](Solver& core) { core.release_factors(); });
 }
 
 arborlu_status arborlu_solve(arborlu_solver* solver, arborlu_operation operation, const arborlu_dense* b,
@@ -125,7 +125,7 @@ arborlu_status arborlu_apply_factors(arborlu_solver* solver, arborlu_operation o
 }
 
 arborlu_status arborlu_get_inertia(arborlu_solver* solver, int64_t counts[3]) {
-  return call(solver, [&](Solver& core) {
+  return call_collectively(solver, [&](Solver& core) {
     require(counts, "the place for the counts");
     std::copy_n(core.inertia().begin(), 3, counts);
   });
@@ -133,7 +133,7 @@ arborlu_status arborlu_get_inertia(arborlu_solver* solver, int64_t counts[3]) {
 
 arborlu_status arborlu_get_pivots(arborlu_solver* solver, int64_t* row_order, int64_t* column_order,
                                   double* row_scale, double* column_scale, void* pivots) {
-  return call(solver, [&](Solver& core) {
+  return call_collectively(solver, [&](Solver& core) {
     core.report_pivots({row_order, column_order, row_scale, column_scale, pivots});
   });
 }

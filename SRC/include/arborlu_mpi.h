@@ -15,6 +15,14 @@ typedef struct arborlu_grid {
   int rows, columns, layers;
 } arborlu_grid;
 
+/* One rank's part of one factorization. */
+typedef struct arborlu_share {
+  double flops;
+  double factor_bytes;
+  double peak_bytes; /* on the device that factors */
+  double sent_bytes;
+} arborlu_share;
+
 /* Collective, as are then all calls on the solver but the setters, arborlu_message, arborlu_get_statistic and
    arborlu_destroy. Every rank gets the same status and message. A null grid leaves the shape to the solver.
  */

@@ -6,6 +6,7 @@
 #include "CplusplusFactor/cuda/cuda_backend.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "solver/peers.h"
 
 namespace arborlu::detail {
 namespace {
@@ -49,16 +50,19 @@ CostModel likely_costs(const Options& options, const arborlu_matrix& a) {
 
 std::unique_ptr<Device> choose_device(const Options& options, arborlu_memory memory, const Tree& tree,
                                       double weight) {
-  if (options.device == ARBORLU_DEVICE_GPU) return cuda::make_device();
+  const Grid* grid = options.grid;
+  if (options.device == ARBORLU_DEVICE_GPU) return cuda::make_device(place_on_node(grid));
+  std::unique_ptr<Device> gpu;
   if (options.device == ARBORLU_DEVICE_AUTO &&
-      (memory == ARBORLU_DEVICE_MEMORY || gpu_finishes_first(tree, weight))) {
+      (memory == ARBORLU_DEVICE_MEMORY || gpu_finishes_first(tree, weight / count_ranks(grid)))) {
     try {
-      return cuda::make_device();
+      gpu = cuda::make_device(place_on_node(grid));
     } catch (const Error&) {
-      return cpu::make_device();
+      gpu = nullptr;
     }
   }
-  return cpu::make_device();
+  // The ranks of a grid must round alike, so they take a GPU only if all do.
+  return least_of_ranks(grid, gpu ? 1 : 0) == 1 ? std::move(gpu) : cpu::make_device();
 }
 
 template <class T>

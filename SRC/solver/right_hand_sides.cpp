@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "solver/peers.h"
 
 namespace arborlu::detail {
 namespace {
@@ -53,6 +54,7 @@ class Passes {
     width_ = static_cast<Index>(std::min<Count>(columns_, most_columns));
     while (width_ > 1 && !fits(width_))
       width_ = width_ > column_group ? round_up(width_ / 2, column_group) : 1;
+    width_ = least_of_ranks(system_.grid(), width_);
     staging_ = {system_.staging(staged() * Count{width_}), n_};
   }
 

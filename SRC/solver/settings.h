@@ -8,6 +8,8 @@
 
 namespace arborlu::detail {
 
+struct Grid;
+
 struct Options {
   arborlu_device device = ARBORLU_DEVICE_AUTO;
   int threads = 0;
@@ -19,6 +21,7 @@ struct Options {
   Array<Index> user_order;
   Array<Index> schur_unknowns;
   void* stream = nullptr;
+  Grid* grid = nullptr;  // Whose ranks all run this solver in step.
 };
 
 class Statistics {

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/stopwatch.h"
+#include "solver/peers.h"
 #include "solver/right_hand_sides.h"
 
 namespace arborlu::detail {
@@ -38,7 +39,7 @@ std::unique_ptr<Analysed> analyse_on_host(const arborlu_matrix& a, const Options
   const auto* values = static_cast<const T*>(a.values);
   const Array<double> magnitudes =
       r.has_values ? magnitudes_of(r.matrix, values, is_hermitian(r.symmetry), a.base) : Array<double>();
-  r.analysis = analyse(r.matrix.pattern, magnitudes, r.request);
+  r.analysis = analyse_once(options.grid, r.matrix.pattern, magnitudes, r.request);
   r.may_be_definite = r.symmetry == Symmetry::hermitian && r.has_values &&
                       !r.analysis.weighing.weak_diagonal && has_positive_diagonal(r.matrix, values);
   return result;

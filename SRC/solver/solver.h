@@ -2,6 +2,7 @@
 // status.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "solver/settings.h"
@@ -17,6 +18,9 @@ struct PivotReport {
 class Solver {
  public:
   virtual ~Solver() = default;
+
+  // Brackets a whole call of the API. On a grid, what `work` throws on one rank is thrown on all.
+  virtual void collectively(const std::function<void()>& work) { work(); }
 
   virtual void analyse(const arborlu_matrix& a) = 0;
   virtual void factor() = 0;

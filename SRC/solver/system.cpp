@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/stopwatch.h"
+#include "solver/peers.h"
 #include "solver/pivots.h"
 
 namespace arborlu::detail {
@@ -33,7 +34,8 @@ System<T>::System(std::unique_ptr<Analysed> analysed, std::unique_ptr<Device> de
     : analysed_(std::move(analysed)),
       device_(std::move(device)),
       backend_(make_backend<T>(*device_, options)),
-      engine_(make_local_engine(*backend_)),
+      engine_(make_engine(*backend_, options.grid, options.tile_size)),
+      grid_(options.grid),
       statistics_(statistics),
       symmetry_(analysed_->may_be_definite ? Symmetry::definite : analysed_->symmetry) {}
 
@@ -207,7 +209,8 @@ Array<double> System<T>::magnitudes() const {
 // The factors belong to the old scaling, so they go with it.
 template <class T>
 void System<T>::reweigh(ScalingMethod method) {
-  Weighing fresh = weigh(analysed_->matrix.pattern, magnitudes(), is_symmetric(symmetry_), method);
+  Weighing fresh =
+      weigh_once(grid_, analysed_->matrix.pattern, magnitudes(), is_symmetric(symmetry_), method);
   factored_ = false;
   matrix_->adopt(fresh);
   analysed_->analysis.weighing = std::move(fresh);
@@ -239,7 +242,7 @@ bool System<T>::repair() {
   release_factors();
   symmetry_ = analysed_->symmetry;
   if (weighing().weak_diagonal && !was_weak)
-    adopt(analyse(analysed_->matrix.pattern, magnitudes(), analysed_->request));
+    adopt(analyse_once(grid_, analysed_->matrix.pattern, magnitudes(), analysed_->request));
   SearchResult found = search({std::max(repair.threshold, is_single<T> ? least_single_threshold : 0),
                                repair.finds_null_pivots ? null_level<T>(order()) : 0});
   tree_ = std::make_shared<const Tree>(std::move(found.tree));
@@ -278,7 +281,7 @@ SearchResult System<T>::search(Thresholds thresholds) {
     if (!matched) {
       AnalysisRequest request = analysed_->request;
       request.matching = ARBORLU_ALWAYS;
-      matched = analyse(pattern, magnitudes(), request);
+      matched = analyse_once(grid_, pattern, magnitudes(), request);
     }
     const double allowance =
         growth * (cost_of(*analysed_tree_).entries + 1) / (cost_of(matched->tree).entries + 1);

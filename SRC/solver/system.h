@@ -25,6 +25,7 @@ class System {
          Statistics& statistics);
 
   Device& device() const { return *device_; }
+  const Grid* grid() const { return grid_; }
   const Analysed& analysed() const { return *analysed_; }
   Index order() const { return analysed_->matrix.pattern.order(); }
 
@@ -90,6 +91,7 @@ class System {
   std::unique_ptr<Device> device_;
   std::unique_ptr<Backend<T>> backend_;
   std::unique_ptr<Engine<T>> engine_;
+  const Grid* grid_;
   Statistics& statistics_;
   std::optional<DeviceMatrix<T>> matrix_;
   Buffer<T> staged_values_, staged_vectors_;

@@ -10,7 +10,7 @@ namespace {
 }  // namespace
 
 bool is_started() { return false; }
-std::unique_ptr<Device> make_device() { refuse(); }
+std::unique_ptr<Device> make_device(Index /*place*/) { refuse(); }
 void check_device_pointer(const void* /*pointer*/, const char* /*name*/) { refuse(); }
 void transfer(void* /*to*/, Count /*to_pitch*/, const void* /*from*/, Count /*from_pitch*/, Count /*bytes*/,
               Count /*rows*/, void* /*stream*/) {

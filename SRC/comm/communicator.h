@@ -1,0 +1,126 @@
+// The ranks of one solver: their collective operations, and how they come to fail together.
+//
+// A rank may throw anywhere but in the middle of an exchange. So every exchange starts with a meeting of all
+// ranks, after its buffers are allocated. A rank that has thrown goes to the next meeting with its error, and
+// there all ranks throw it.
+#pragma once
+
+#include <mpi.h>
+
+#include <span>
+
+#include "base/array.h"
+#include "base/error.h"
+
+namespace arborlu::detail {
+
+constexpr Count longest_message = Count{1} << 30;  // Bytes. MPI counts in int, so more goes in pieces.
+
+// An error that every rank is throwing.
+class AgreedError : public Error {
+ public:
+  AgreedError(arborlu_status status, const std::string& message, bool unanimous)
+      : Error(status, message), unanimous_(unanimous) {}
+  bool unanimous() const { return unanimous_; }  // Every rank met with this status by itself.
+
+ private:
+  bool unanimous_;
+};
+
+// What the ranks are about to do. If they differ in that, they fail and do not hang.
+enum class Meeting { call, minimum, broadcast, gather, wait, factor, solve, search, end };
+
+struct Extent {
+  Count first, count;
+};
+
+void check_mpi(int result);
+
+// Does not own its MPI communicator.
+class Communicator {
+ public:
+  explicit Communicator(MPI_Comm handle);
+
+  MPI_Comm handle() const { return handle_; }
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+
+  // Returns the least of the ranks' values.
+  Count meet(Meeting purpose, Count value = 0) const;
+  Count least(Count value) const { return meet(Meeting::minimum, value); }
+  bool any(bool value) const { return least(value ? 0 : 1) == 0; }
+
+  // Runs `work`. If that throws on any rank, all throw the same AgreedError.
+  template <class Work>
+  void together(Work&& work) const {
+    try {
+      work();
+    } catch (const AgreedError&) {
+      throw;
+    } catch (const std::exception& error) {
+      attend(Meeting::end, 0, &error);
+    }
+    meet(Meeting::end);
+  }
+
+  // A barrier at which a long wait leaves the core free. It must follow a meeting, with nothing thrown since.
+  void wait_idly() const;
+
+  // From rank 0.
+  template <class Plain>
+  void broadcast(Plain& value) const {
+    static_assert(std::is_trivially_copyable_v<Plain>);
+    broadcast_bytes(&value, sizeof(Plain));
+  }
+  template <class Plain>
+  void broadcast(Array<Plain>& values) const {
+    values.resize(least(rank_ == 0 ? static_cast<Count>(values.size()) : INT64_MAX));
+    if (!values.empty()) broadcast_bytes(values.data(), bytes_of(values));
+  }
+
+  // Rank r has the items extents[r] of each column of `whole`, and gets all the others.
+  void complete(void* whole, Count item_bytes, std::span<const Extent> extents, Count columns = 1,
+                Count column_items = 0) const;
+
+  // Every rank's value, or values, in the order of the ranks.
+  template <class Plain>
+  Array<Plain> gather(const Plain& own) const {
+    Array<Plain> all(size_);
+    gather_bytes(&own, all.data(), sizeof(Plain));
+    return all;
+  }
+  template <class Plain>
+  Array<Plain> concatenate(const Array<Plain>& own) const {
+    Array<Extent> extents = gather(Extent{0, static_cast<Count>(own.size())});
+    for (int r = 1; r < size_; ++r) extents[r].first = extents[r - 1].first + extents[r - 1].count;
+    Array<Plain> all(extents.back().first + extents.back().count);
+    std::copy(own.begin(), own.end(), all.begin() + extents[rank_].first);
+    complete(all.data(), sizeof(Plain), extents);
+    return all;
+  }
+
+ private:
+  Count attend(Meeting purpose, Count value, const std::exception* error) const;
+  void broadcast_bytes(void* data, Count bytes) const;
+  void gather_bytes(const void* own, void* all, int bytes) const;
+
+  MPI_Comm handle_;
+  int rank_ = 0, size_ = 0;
+};
+
+// Sends and receives in flight. Those between two ranks with one tag are matched in the order of posting.
+class Requests {
+ public:
+  // Room for this many messages of this many bytes in all, so that posting them allocates nothing.
+  void reserve(Count messages, Count bytes) { pending_.reserve(messages + bytes / longest_message); }
+
+  void send(const Communicator& ranks, const void* data, Count bytes, int to, int tag);
+  void receive(const Communicator& ranks, void* data, Count bytes, int from, int tag);
+  void poll();  // Lets MPI move data, which it may do only inside its calls.
+  void wait();
+
+ private:
+  std::vector<MPI_Request> pending_;
+};
+
+}  // namespace arborlu::detail

@@ -1,0 +1,143 @@
+#include "solver/distributed_solver.h"
+
+#include <algorithm>
+
+namespace arborlu::detail {
+namespace {
+
+Count bytes_of_scalar(arborlu_scalar scalar) {
+  return scalar == ARBORLU_FLOAT ? 4 : scalar == ARBORLU_COMPLEX_DOUBLE ? 16 : 8;
+}
+
+// These follow from the input alone, so ranks that all meet with one do so at the same point.
+bool is_verdict(const AgreedError& error) {
+  return error.unanimous() && error.status() <= ARBORLU_NOT_POSITIVE_DEFINITE;
+}
+
+}  // namespace
+
+DistributedSolver::DistributedSolver(const Communicator& ranks, const arborlu_grid& shape,
+                                     arborlu_scalar scalar)
+    : grid_(ranks, shape), scalar_(scalar), inner_(make_solver(scalar)) {
+  if (ranks.least(scalar) != scalar)
+    fail(ARBORLU_INVALID_INPUT, "the ranks were given different scalar types");
+}
+
+void DistributedSolver::collectively(const std::function<void()>& work) {
+  entered_ = false;
+  try {
+    grid_.ranks.together(work);
+  } catch (const AgreedError& error) {
+    astray_ = astray_ || (entered_ && !is_verdict(error));
+    if (entered_) statistics = inner_->statistics;
+    throw;
+  }
+  statistics = inner_->statistics;
+}
+
+RowBlocks& DistributedSolver::blocks() {
+  if (!blocks_) fail(ARBORLU_INVALID_INPUT, "there is no matrix: arborlu_analyse must succeed first");
+  return *blocks_;
+}
+
+// Rank 0's options count wherever the ranks must act alike. It alone orders.
+void DistributedSolver::agree_on_options() {
+  Options& agreed = inner_->options = options;
+  agreed.grid = &grid_;
+  grid_.ranks.broadcast(agreed.device);
+  grid_.ranks.broadcast(agreed.matching);
+  grid_.ranks.broadcast(agreed.tile_size);
+  grid_.ranks.broadcast(agreed.mixed);
+  if (grid_.ranks.rank() != 0) agreed.ordering = ARBORLU_ORDERING_AUTO;
+}
+
+void DistributedSolver::analyse_blocks() {
+  astray_ = true;
+  inner_->analyse(blocks().gather_matrix().view);
+  if (factored_) inner_->factor();
+  grid_.ranks.meet(Meeting::call);
+  astray_ = false;
+}
+
+Solver& DistributedSolver::enter() {
+  blocks();
+  grid_.ranks.meet(Meeting::call);
+  entered_ = true;
+  inner_->options.threads = options.threads > 0 ? options.threads : grid_.cores;
+  inner_->options.memory_limit = options.memory_limit;
+  inner_->options.stream = options.stream;
+  if (astray_) analyse_blocks();
+  return *inner_;
+}
+
+void DistributedSolver::analyse(const arborlu_matrix& a) {
+  grid_.ranks.meet(Meeting::call);
+  blocks_.reset();
+  inner_->statistics = statistics = {};
+  factored_ = false;
+  astray_ = true;
+  try {
+    agree_on_options();
+    blocks_.emplace(grid_.ranks, a, local_rows_, bytes_of_scalar(scalar_), options.stream);
+    enter();
+  } catch (...) {
+    blocks_.reset();
+    throw;
+  }
+}
+
+void DistributedSolver::factor() {
+  grid_.ranks.meet(Meeting::call);
+  factored_ = false;
+  enter().factor();
+  grid_.ranks.meet(Meeting::call);
+  factored_ = true;
+}
+
+void DistributedSolver::refactor(const void* values, arborlu_memory memory) {
+  const Bytes whole = blocks().gather_values(values, memory, options.stream);
+  factored_ = false;
+  enter().refactor(whole.data(), ARBORLU_HOST_MEMORY);
+  grid_.ranks.meet(Meeting::call);
+  factored_ = true;
+}
+
+void DistributedSolver::release_factors() {
+  factored_ = false;
+  enter().release_factors();
+}
+
+void DistributedSolver::solve(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
+                              bool checked) {
+  const Extent columns{0, blocks().agree_on_columns(b, x)};
+  if (grid_.ranks.least(operation) != operation)
+    fail(ARBORLU_INVALID_INPUT, "the ranks were given different operations");
+  Bytes given(blocks().order() * columns.count * bytes_of_scalar(scalar_)), found(given.size());
+  blocks().gather_columns(b, columns, given.data(), options.stream);
+  const auto deliver = [&] { blocks().deliver_columns(found.data(), columns, x, options.stream); };
+  Solver& inner = enter();
+  try {
+    inner.solve(operation, {given.data(), columns.count, 0, ARBORLU_HOST_MEMORY},
+                {found.data(), columns.count, 0, ARBORLU_HOST_MEMORY}, checked);
+  } catch (const Error& error) {
+    if (factored_ && checked && (error.status() == ARBORLU_SINGULAR || error.status() == ARBORLU_INACCURATE))
+      deliver();
+    throw;
+  }
+  deliver();
+}
+
+std::array<Count, 3> DistributedSolver::inertia() { return enter().inertia(); }
+
+// The pivots are gathered by all ranks or by none.
+void DistributedSolver::report_pivots(const PivotReport& report) {
+  PivotReport agreed = report;
+  Bytes unwanted;
+  if (grid_.ranks.any(report.pivots != nullptr) && report.pivots == nullptr) {
+    unwanted.resize(blocks().order() * bytes_of_scalar(scalar_));
+    agreed.pivots = unwanted.data();
+  }
+  enter().report_pivots(agreed);
+}
+
+}  // namespace arborlu::detail

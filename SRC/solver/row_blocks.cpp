@@ -1,0 +1,231 @@
+#include "solver/row_blocks.h"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "CplusplusFactor/cuda/cuda_backend.h"
+#include "solver/placement.h"
+
+namespace arborlu::detail {
+namespace {
+
+// A C caller can store any integer in an enumeration, so the field is read as one.
+template <class Field>
+void check_field(const Field& field, int last, const char* name) {
+  int value = 0;
+  std::memcpy(&value, &field, sizeof(value));
+  if (value < 0 || value > last)
+    fail(ARBORLU_INVALID_INPUT, "the matrix's {} is {}, not one of 0 to {}", name, value, last);
+}
+
+// For each entry, its index from one of the caller's arrays, which must lie in `lines`.
+class Indices {
+ public:
+  Indices(const arborlu_matrix& a, const void* data, Extent lines, const char* name)
+      : a_(a), data_(data), lines_(lines), name_(name) {}
+
+  Array<Index> read(bool compressed) const {
+    Array<Index> result(a_.entries);
+    if (a_.entries == 0 && (!compressed || data_ == nullptr)) return result;
+    if (data_ == nullptr) fail(ARBORLU_INVALID_INPUT, "the matrix's {}s array is null", name_);
+    compressed ? expand(result) : copy(result);
+    return result;
+  }
+
+ private:
+  Count given(Count k) const {
+    return a_.index_type == ARBORLU_INT64 ? static_cast<const std::int64_t*>(data_)[k]
+                                          : static_cast<const std::int32_t*>(data_)[k];
+  }
+
+  void copy(Array<Index>& result) const {
+    const Count least = lines_.first + a_.base, most = least + lines_.count - 1;
+    for (Count e = 0; e < a_.entries; ++e) {
+      if (given(e) < least || given(e) > most)
+        fail(ARBORLU_INVALID_INPUT, "entry {} has the {} {}, outside {} to {}", e + a_.base, name_, given(e),
+             least, most);
+      result[e] = static_cast<Index>(given(e) - a_.base);
+    }
+  }
+
+  void expand(Array<Index>& result) const {
+    if (given(0) != a_.base || given(lines_.count) != a_.entries + a_.base)
+      fail(ARBORLU_INVALID_INPUT,
+           "the {} starts run from {} to {}, but the base is {} and there are {} entries", name_, given(0),
+           given(lines_.count), a_.base, a_.entries);
+    for (Count i = 0; i < lines_.count; ++i) {
+      if (given(i + 1) < given(i) || given(i + 1) > a_.entries + a_.base)
+        fail(ARBORLU_INVALID_INPUT, "{} {} starts at {}, but the next start is {}", name_,
+             lines_.first + i + a_.base, given(i), given(i + 1));
+      std::fill(result.begin() + (given(i) - a_.base), result.begin() + (given(i + 1) - a_.base),
+                static_cast<Index>(lines_.first + i));
+    }
+  }
+
+  const arborlu_matrix& a_;
+  const void* data_;
+  Extent lines_;
+  const char* name_;
+};
+
+// One side is in host memory, and the other in `memory`.
+void copy_rows(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes, Count rows,
+               arborlu_memory memory, void* stream) {
+  if (memory == ARBORLU_DEVICE_MEMORY)
+    return cuda::transfer(to, to_pitch, from, from_pitch, bytes, rows, stream);
+  for (Count row = 0; row < rows; ++row)
+    std::memcpy(static_cast<char*>(to) + row * to_pitch, static_cast<const char*>(from) + row * from_pitch,
+                bytes);
+}
+
+}  // namespace
+
+struct RowBlocks::Header {
+  Extent rows;
+  Count n, entries;
+  arborlu_symmetry symmetry;
+  int base;
+  bool has_values;
+};
+
+RowBlocks::RowBlocks(const Communicator& ranks, const arborlu_matrix& a, std::optional<Extent> rows,
+                     Count scalar_bytes, void* stream)
+    : ranks_(ranks), scalar_bytes_(scalar_bytes) {
+  Header own{{0, 0}, none, 0, ARBORLU_GENERAL, 0, true};
+  if (rows || ranks.rank() == 0) {
+    own.rows = rows.value_or(Extent{0, a.n});
+    keep_block(a, own.rows, stream);
+    own = {own.rows, a.n, a.entries, a.symmetry, a.base, a.values != nullptr || a.entries == 0};
+  }
+  arrange(ranks.gather(own));
+}
+
+void RowBlocks::keep_block(const arborlu_matrix& a, Extent rows, void* stream) {
+  check_field(a.format, ARBORLU_TRIPLETS, "format");
+  check_field(a.index_type, ARBORLU_INT64, "index_type");
+  check_field(a.base, 1, "base");
+  check_field(a.symmetry, ARBORLU_POSITIVE_DEFINITE, "symmetry");
+  const Count n = narrow(a.n, "the order n");
+  if (rows.first < 0 || rows.count < 0 || (rows.count > 0 && rows.first > n - rows.count))
+    fail(ARBORLU_INVALID_INPUT, "a block of {} rows from row {} is not within a matrix of order {}",
+         rows.count, rows.first, n);
+  arborlu_matrix block = a;
+  if (a.format == ARBORLU_CSR) block.n = rows.count;
+  const HostMatrix host(block, scalar_bytes_, stream);
+  const arborlu_matrix& given = host.get();
+  entry_rows_ = Indices(given, given.rows, rows, "row").read(a.format == ARBORLU_CSR);
+  entry_columns_ = Indices(given, given.columns, {0, n}, "column").read(a.format == ARBORLU_CSC);
+  values_.resize(a.entries * scalar_bytes_);
+  if (given.values != nullptr)
+    std::copy_n(static_cast<const std::byte*>(given.values), values_.size(), values_.begin());
+}
+
+void RowBlocks::arrange(const Array<Header>& headers) {
+  const Header& first = headers[0];
+  std::vector<int> order(headers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](int a, int b) { return headers[a].rows.first < headers[b].rows.first; });
+  rows_.assign(headers.size(), {0, 0});
+  entries_ = rows_;
+  Count row = 0, entry = 0;
+  bool some_values = false;
+  for (const int r : order) {
+    const Header& header = headers[r];
+    if (header.n != none && (header.n != first.n || header.symmetry != first.symmetry))
+      fail(ARBORLU_INVALID_INPUT, "ranks 0 and {} differ in the matrix's order or symmetry", r);
+    if (header.rows.count == 0) continue;
+    if (header.rows.first > row) break;
+    if (header.rows.first < row)
+      fail(ARBORLU_INVALID_INPUT, "row {} is in the block of rank {} and in another", header.rows.first, r);
+    rows_[r] = header.rows;
+    entries_[r] = {entry, header.entries};
+    row += header.rows.count;
+    entry += header.entries;
+    has_values_ = has_values_ && header.has_values;
+    some_values = some_values || (header.has_values && header.entries > 0);
+  }
+  if (row < first.n) fail(ARBORLU_INVALID_INPUT, "row {} is in no rank's block", row);
+  if (some_values && !has_values_) fail(ARBORLU_INVALID_INPUT, "some ranks gave values, and others did not");
+  fields_.n = first.n;
+  fields_.entries = narrow(entry, "the number of entries");
+  fields_.format = ARBORLU_TRIPLETS;
+  fields_.base = first.base;
+  fields_.symmetry = first.symmetry;
+}
+
+WholeMatrix RowBlocks::gather_matrix() const {
+  WholeMatrix whole{fields_, Array<Index>(fields_.entries), Array<Index>(fields_.entries), {}};
+  const Count first = entries_[ranks_.rank()].first;
+  const auto gather = [&](const Array<Index>& own, Array<Index>& all) {
+    std::transform(own.begin(), own.end(), all.begin() + first, [&](Index i) { return i + fields_.base; });
+    ranks_.complete(all.data(), sizeof(Index), entries_);
+    return all.data();
+  };
+  whole.view.rows = gather(entry_rows_, whole.rows);
+  whole.view.columns = gather(entry_columns_, whole.columns);
+  if (has_values_) {
+    whole.values.resize(fields_.entries * scalar_bytes_);
+    std::copy(values_.begin(), values_.end(), whole.values.begin() + first * scalar_bytes_);
+    ranks_.complete(whole.values.data(), scalar_bytes_, entries_);
+    whole.view.values = whole.values.data();
+  }
+  return whole;
+}
+
+Bytes RowBlocks::gather_values(const void* values, arborlu_memory memory, void* stream) {
+  Bytes whole(fields_.entries * scalar_bytes_);
+  std::byte* own = whole.data() + entries_[ranks_.rank()].first * scalar_bytes_;
+  if (const Count bytes = bytes_of(values_); bytes > 0) {
+    check_array(values, memory, "the values");
+    copy_rows(own, bytes, values, bytes, bytes, 1, memory, stream);
+  }
+  ranks_.complete(whole.data(), scalar_bytes_, entries_);
+  std::copy_n(own, values_.size(), values_.begin());
+  has_values_ = true;
+  return whole;
+}
+
+Count RowBlocks::agree_on_columns(const arborlu_dense& b, const arborlu_dense& x) const {
+  const auto check = [&](const arborlu_dense& dense, const char* name) {
+    if (dense.columns < 0) fail(ARBORLU_INVALID_INPUT, "{} has {} columns", name, dense.columns);
+    if (dense.leading_dimension != 0 && dense.leading_dimension < own_rows())
+      fail(ARBORLU_INVALID_INPUT, "the leading dimension of {} is {}, less than its {} rows", name,
+           dense.leading_dimension, own_rows());
+    if (dense.columns > 0) check_array(dense.values, dense.memory, name);
+  };
+  if (own_rows() > 0) {
+    if (b.columns != x.columns)
+      fail(ARBORLU_INVALID_INPUT, "B has {} columns, but X has {}", b.columns, x.columns);
+    check(b, "B");
+    check(x, "X");
+  }
+  const Count columns = ranks_.least(own_rows() > 0 ? b.columns : INT64_MAX);
+  if (own_rows() > 0 && b.columns != columns)
+    fail(ARBORLU_INVALID_INPUT, "B has {} columns, but {} on another rank", b.columns, columns);
+  return order() == 0 ? 0 : columns;
+}
+
+Count RowBlocks::pitch(const arborlu_dense& dense) const {
+  return (dense.leading_dimension == 0 ? own_rows() : dense.leading_dimension) * scalar_bytes_;
+}
+
+void RowBlocks::gather_columns(const arborlu_dense& given, Extent columns, std::byte* whole,
+                               void* stream) const {
+  if (own_rows() > 0 && columns.count > 0)
+    copy_rows(whole + rows_[ranks_.rank()].first * scalar_bytes_, order() * scalar_bytes_,
+              static_cast<const std::byte*>(given.values) + columns.first * pitch(given), pitch(given),
+              own_rows() * scalar_bytes_, columns.count, given.memory, stream);
+  ranks_.complete(whole, scalar_bytes_, rows_, columns.count, order());
+}
+
+void RowBlocks::deliver_columns(const std::byte* whole, Extent columns, const arborlu_dense& wanted,
+                                void* stream) const {
+  if (own_rows() > 0 && columns.count > 0)
+    copy_rows(static_cast<std::byte*>(wanted.values) + columns.first * pitch(wanted), pitch(wanted),
+              whole + rows_[ranks_.rank()].first * scalar_bytes_, order() * scalar_bytes_,
+              own_rows() * scalar_bytes_, columns.count, wanted.memory, stream);
+}
+
+}  // namespace arborlu::detail
