@@ -1,0 +1,114 @@
+#include "CplusplusFactor/cuda/cuda_backend.h"
+
+#include <optional>
+
+#include "CplusplusFactor/cuda/libraries.h"
+
+namespace arborlu::detail::cuda {
+namespace {
+
+template <class T>
+Tuning gpu_tuning(const CudaDevice& device) {
+  Tuning tuning;
+  for (int c = 0; c < std::min(fused_classes<T>, knob("CLASSES", 7)); ++c) {
+    const Index size = fused_sizes[c];
+    if (size * (size + 8) * static_cast<int>(sizeof(T)) <= device.shared_memory_limit())
+      tuning.fused_sizes.push_back(size);
+  }
+  tuning.subtree_size = knob("SUBTREE", 0);
+  tuning.subtree_floor = knob("SUBTREE_FLOPS", 0);
+  tuning.block = tile_side;
+  tuning.dense_pivots = knob("DENSE", 768);
+  tuning.dense_block = knob("DENSE_BLOCK", 512);
+  tuning.gemm_tile = {tile_side, tile_side};
+  tuning.trsm_rows = tile_side;
+  tuning.gathered_children = gathered_children;
+  tuning.search_whole = 96;
+  return tuning;
+}
+
+template <class T>
+class CudaBackend final : public Backend<T> {
+ public:
+  CudaBackend(CudaDevice& device, Index tile)
+      : Backend<T>(device, shrunk(gpu_tuning<T>(device), tile)), gpu_(device), shrunk_(tile != 0) {}
+
+  void marshal(Index count, const Marshaller<T>& functor) override {
+    run_marshaller<T>(gpu_.queue(), count, functor);
+  }
+  void for_each(Index rows, Index columns, const VectorFunctor<T>& functor, Maxima* maxima) override {
+    run_vector_functor<T>(gpu_.queue(), rows, columns, functor, maxima);
+  }
+  void for_teams(Index tasks, Index rows, const TeamFunctor<T>& functor) override {
+    run_teams<T>(gpu_.queue(), tasks, rows, functor);
+  }
+
+  void factor_fused(const FrontView<T>& view, const Batch& batch) override {
+    cuda::factor_fused(gpu_.queue(), view, batch);
+  }
+
+  void complete_panels(const FrontView<T>& view, const Batch& batch) override {
+    add_other_children(gpu_.queue(), view, batch, false);
+    add_entries(gpu_.queue(), view, batch);
+  }
+  void complete_updates(const FrontView<T>& view, const Batch& batch) override {
+    add_other_children(gpu_.queue(), view, batch, true);
+  }
+
+  void factor_diagonals(const FrontView<T>& view, const LuOp<T>* ops, Index count) override {
+    factor_tiles(gpu_.queue(), view.pivoting, ops, count, {});
+  }
+  void solve_panels(const FrontView<T>& view, TileList<TrsmOp<T>> list) override {
+    solve_tiles(gpu_.queue(), view.pivoting, list, {});
+  }
+  void update(const FrontView<T>& view, TileList<GemmOp<T>> list) override {
+    multiply_tiles(gpu_.queue(), view, list, {});
+  }
+  void assemble(const FrontView<T>& view, TileList<GemmOp<T>> list) override {
+    gather_tiles(gpu_.queue(), view, list, {});
+  }
+
+  void prepare_dense() override {
+    if (!libraries_) libraries_.emplace(gpu_, this->tuning().dense_block);
+  }
+
+  void factor_diagonal(const FrontView<T>& view, const LuOp<T>& op) override {
+    if (op.n > this->tuning().block) return libraries_->factor(view.pivoting, op);
+    factor_tiles<T>(gpu_.queue(), view.pivoting, nullptr, op.n > 0 ? 1 : 0, op);
+  }
+
+  void solve_panel(const FrontView<T>& view, const TrsmOp<T>& op) override {
+    solve_tiles<T>(gpu_.queue(), view.pivoting, {nullptr, nullptr, tile_count(op, tile_side)}, op);
+  }
+
+  void update(const FrontView<T>& view, const GemmOp<T>& op) override {
+    const TileList<GemmOp<T>> tiles{nullptr, nullptr, tile_count(op, {tile_side, tile_side})};
+    if (tiles.count == 0) return;
+    const bool large = op.k >= knob("BLAS_K", 256) && tiles.count >= knob("BLAS_TILES", 256) &&
+                       (!op.lower || knob("SYRKX", 1));
+    if (op.k == 0 || !(large || shrunk_)) return multiply_tiles(gpu_.queue(), view, tiles, op);
+    if (op.gather.front != none) gather_tiles(gpu_.queue(), view, tiles, op);
+    libraries_->multiply(op);
+  }
+
+  std::unique_ptr<Sweeper<T>> make_sweeper(const Plan& plan) override {
+    return cuda::make_sweeper<T>(gpu_, plan);
+  }
+
+ private:
+  CudaDevice& gpu_;
+  bool shrunk_;
+  std::optional<Libraries<T>> libraries_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Backend<T>> make_backend(Device& device, Index tile) {
+  return std::make_unique<CudaBackend<T>>(static_cast<CudaDevice&>(device), tile);
+}
+
+#define INSTANTIATE(T) template std::unique_ptr<Backend<T>> make_backend<T>(Device&, Index);
+ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace arborlu::detail::cuda

@@ -1,0 +1,173 @@
+// The variable-size batched GEMM, and the assembly that is fused with it.
+#include "CplusplusFactor/cuda/tensor.cuh"
+
+namespace arborlu::detail::cuda {
+namespace {
+
+template <class T>
+using Square = Accumulator<T, 2>;
+
+template <class T>
+constexpr int resident_tiles = is_complex<T> ? 2 : 4;
+
+// Each thread looks its own entries up in the children, so the sums have one order and need no atomics.
+template <class T>
+__device__ void gather(const FrontView<T>& view, const GemmOp<T>& op, Place corner, Square<T>& sum) {
+  const Gather& g = op.gather;
+  const Range children = view.fronts[g.front].children;
+  const Index* down_maps = g.transposed ? view.column_inverse + g.column : view.row_inverse + g.row;
+  const Index* across_maps = g.transposed ? view.row_inverse + g.row : view.column_inverse + g.column;
+  sum.for_entries([](Wide<T>& entry, int, int) { entry = 0; });
+  for (Index c = children.begin; c < min(children.end, children.begin + gathered_children); ++c) {
+    const Child child = view.children[c];
+    Index down[Square<T>::rows], across[Square<T>::columns];
+#pragma unroll
+    for (int i = 0; i < Square<T>::rows; ++i)
+      down[i] = corner.row + sum.row(i) < op.m ? down_maps[child.inverse + corner.row + sum.row(i)] : none;
+#pragma unroll
+    for (int j = 0; j < Square<T>::columns; ++j)
+      across[j] = corner.column + sum.column(j) < op.n
+                      ? across_maps[child.inverse + corner.column + sum.column(j)]
+                      : none;
+    const Count down_step = g.transposed ? child.ld : 1, across_step = g.transposed ? 1 : child.ld;
+#pragma unroll
+    for (int j = 0; j < Square<T>::columns; ++j) {
+      const T* line = view.arena + child.update + across[j] * across_step;
+      const Index least = across[j] == none ? std::numeric_limits<Index>::max() : op.lower ? across[j] : 0;
+#pragma unroll
+      for (int i = 0; i < Square<T>::rows; ++i)
+        sum.c[i][j] += Wide<T>(down[i] >= least ? line[down[i] * down_step] : T(0));
+    }
+  }
+}
+
+template <class T, bool multiplies>
+__global__ void __launch_bounds__(tile_threads, resident_tiles<T>)
+    gemm_kernel(const __grid_constant__ FrontView<T> view, TileList<GemmOp<T>> list,
+                const __grid_constant__ GemmOp<T> only) {
+  await_earlier_kernels();
+  const auto [op, number] = task_of(list, only);
+  const Place corner = tile_corner(op, {tile_side, tile_side}, number);
+  if (corner.column >= op.n) return;
+  const Index rows = op.m - corner.row, columns = op.n - corner.column;
+  T* c = op.c + corner.row + Count{corner.column} * op.c_ld;
+  const Index c_ld = op.c_ld;
+  Square<T> sum;
+  if constexpr (multiplies) {
+    const Strided<T> a{op.a, 1, op.a_ld},
+        b = op.b_transposed ? Strided<T>{op.b, op.b_ld, 1} : Strided<T>{op.b, 1, op.b_ld};
+    TileProduct<T> product(dynamic_shared<T>(), {a.from(corner.row, 0), rows},
+                           {b.from(corner.column, 0), columns}, op.k);
+    if (op.gather.front != none) {
+      gather(view, op, corner, sum);
+    } else {
+      sum.for_entries([&](Wide<T>& entry, int i, int j) {
+        entry = Wide<T>(i < rows && j < columns ? c[i + Count{j} * c_ld] : T(0));
+      });
+    }
+    product.subtract_from(sum,
+                          !op.lower || corner.row + sum.first_row() >= corner.column + sum.first_column());
+  } else {
+    gather(view, op, corner, sum);
+  }
+  admit_next_kernel();
+  sum.for_entries([&](const Wide<T>& entry, int i, int j) {
+    if (i < rows && j < columns) c[i + Count{j} * c_ld] = T(entry);
+  });
+}
+
+constexpr int scatter_threads = 256;
+
+template <class T>
+__global__ void entries_kernel(const __grid_constant__ FrontView<T> view, Index first_front) {
+  const Front f = view.fronts[first_front + blockIdx.x];
+  admit_next_kernel();
+  await_earlier_kernels();
+  for (Count slot = f.slots.begin + Count{blockIdx.y} * scatter_threads + threadIdx.x; slot < f.slots.end;
+       slot += Count{gridDim.y} * scatter_threads)
+    *address_in(view.arena, f, view.places[slot].row, view.places[slot].column) += view.values[slot];
+}
+
+constexpr int columns_of_a_warp = 4, columns_of_a_block = columns_of_a_warp * scatter_threads / warp_size;
+
+// Each warp owns a few columns of the front. Its lanes look for them in 32 children at a time, and then add
+// the children that have any, in order.
+template <class T>
+__global__ void other_children_kernel(const __grid_constant__ FrontView<T> view, Index first_front,
+                                      bool to_updates) {
+  const Front f = view.fronts[first_front + blockIdx.x];
+  const int lane = thread_index() % warp_size;
+  const Index begin =
+      static_cast<Index>(blockIdx.y) * columns_of_a_block + thread_index() / warp_size * columns_of_a_warp;
+  const Index end = begin + columns_of_a_warp;
+  const bool symmetric = is_symmetric(view.pivoting.symmetry);
+  if (begin >= f.size || (to_updates && end <= f.pivots)) return;
+  for (Index first = f.children.begin + gathered_children; first < f.children.end; first += warp_size) {
+    Child own{};
+    Index found = 0;
+    if (first + lane < f.children.end) own = view.children[first + lane];
+    for (Index last = own.size; found < last;) {
+      const Index middle = (found + last) / 2;
+      if (view.column_map[own.list + middle] < begin)
+        found = middle + 1;
+      else
+        last = middle;
+    }
+    for (unsigned hits =
+             __ballot_sync(whole_warp, found < own.size && view.column_map[own.list + found] < end);
+         hits != 0; hits &= hits - 1) {
+      const int source = __ffs(static_cast<int>(hits)) - 1;
+      const Child child{shuffle(own.update, source), shuffle(own.list, source), none,
+                        shuffle(own.size, source), shuffle(own.ld, source)};
+      for (Index j = shuffle(found, source); j < child.size && view.column_map[child.list + j] < end; ++j) {
+        const Index column = view.column_map[child.list + j];
+        for (Index i = (symmetric ? j : 0) + lane; i < child.size; i += warp_size) {
+          const Index row = view.row_map[child.list + i];
+          if ((row >= f.pivots && column >= f.pivots) == to_updates)
+            *address_in(view.arena, f, row, column) += view.arena[child.update + i + Count{j} * child.ld];
+        }
+      }
+      __syncwarp();
+    }
+  }
+}
+
+}  // namespace
+
+template <class T>
+void multiply_tiles(Queue queue, const FrontView<T>& view, TileList<GemmOp<T>> list, const GemmOp<T>& op) {
+  launch(queue, {blocks(list.count), tile_threads, TileProduct<T>::shared_bytes, knob("EARLY", 0) != 0},
+         gemm_kernel<T, true>, view, list, op);
+}
+
+template <class T>
+void gather_tiles(Queue queue, const FrontView<T>& view, TileList<GemmOp<T>> list, const GemmOp<T>& op) {
+  launch(queue, {blocks(list.count), tile_threads, 0, knob("EARLY", 0) != 0}, gemm_kernel<T, false>, view,
+         list, op);
+}
+
+template <class T>
+void add_entries(Queue queue, const FrontView<T>& view, const Batch& batch) {
+  constexpr Index most_blocks = 1024;
+  launch(queue,
+         {blocks(batch.fronts.size(), std::min(divide_up(batch.most_slots, scatter_threads), most_blocks)),
+          scatter_threads, 0, knob("EARLY", 0) != 0},
+         entries_kernel<T>, view, batch.fronts.begin);
+}
+
+template <class T>
+void add_other_children(Queue queue, const FrontView<T>& view, const Batch& batch, bool to_updates) {
+  if (batch.most_children <= gathered_children) return;
+  launch(queue,
+         {blocks(batch.fronts.size(), divide_up(batch.most_rows, columns_of_a_block)), scatter_threads},
+         other_children_kernel<T>, view, batch.fronts.begin, to_updates);
+}
+
+#define INSTANTIATE(T)                                                                             \
+  template void multiply_tiles(Queue, const FrontView<T>&, TileList<GemmOp<T>>, const GemmOp<T>&); \
+  template void gather_tiles(Queue, const FrontView<T>&, TileList<GemmOp<T>>, const GemmOp<T>&);   \
+  template void add_entries(Queue, const FrontView<T>&, const Batch&);                             \
+  template void add_other_children(Queue, const FrontView<T>&, const Batch&, bool);
+ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace arborlu::detail::cuda

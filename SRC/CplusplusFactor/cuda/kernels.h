@@ -1,0 +1,87 @@
+// The host's calls of our own kernels. Those with a list and an operation run the operation if the list has
+// none.
+#pragma once
+
+#include "CplusplusFactor/backend.h"
+#include "CplusplusFactor/cuda/cuda_device.h"
+
+namespace arborlu::detail::cuda {
+
+constexpr Index tile_side = 64;         // Of diagonal blocks, and of the tiles of TRSM, GEMM and the solves.
+constexpr Index gathered_children = 6;  // A tile visits each of these, whether they reach it or not.
+constexpr std::array<Index, 7> fused_sizes{8, 16, 32, 48, 64, 96, 128};
+
+// How many of those a scalar's registers allow.
+template <class T>
+constexpr int fused_classes = sizeof(T) <= 8 ? 7 : 5;
+
+// Fails if this build has no code for the current GPU. Otherwise gives the architecture that its code was
+// written for.
+cudaError_t query_kernels(int* architecture);
+
+template <class T>
+void run_marshaller(Queue queue, Index count, const Marshaller<T>& functor);
+
+template <class T>
+void run_vector_functor(Queue queue, Index rows, Index columns, const VectorFunctor<T>& functor,
+                        Maxima* maxima);
+
+template <class T>
+void run_teams(Queue queue, Index tasks, Index rows, const TeamFunctor<T>& functor);
+
+template <class T>
+void factor_fused(Queue queue, const FrontView<T>& view, const Batch& batch);
+
+template <class T>
+void factor_tiles(Queue queue, const Pivoting<T>& pivoting, const LuOp<T>* ops, Index count,
+                  const LuOp<T>& op);
+
+// Records and checks the pivots of a block that cuSOLVER factored, and turns a Cholesky factor into a unit
+// one.
+template <class T>
+void adopt_block(Queue queue, const Pivoting<T>& pivoting, const LuOp<T>& op, const int* info);
+
+template <class T>
+void solve_tiles(Queue queue, const Pivoting<T>& pivoting, TileList<TrsmOp<T>> list, const TrsmOp<T>& op);
+
+template <class T>
+void multiply_tiles(Queue queue, const FrontView<T>& view, TileList<GemmOp<T>> list, const GemmOp<T>& op);
+
+template <class T>
+void gather_tiles(Queue queue, const FrontView<T>& view, TileList<GemmOp<T>> list, const GemmOp<T>& op);
+
+template <class T>
+void add_entries(Queue queue, const FrontView<T>& view, const Batch& batch);
+
+// Adds the children that gathers leave out, to the fronts' updates or to their panels.
+template <class T>
+void add_other_children(Queue queue, const FrontView<T>& view, const Batch& batch, bool to_updates);
+
+// The fronts of one level that are solved by single threads, and by warps.
+struct SmallRuns {
+  Range tiny, small;
+  Index first_front;  // Of the first run if each is one front, and otherwise none.
+};
+
+// tile_side rows of an unfused front: of its pivots, and going forward after those of its update.
+struct Strip {
+  Index front, number;
+  Index counter;  // Of the front, among those with strips.
+};
+
+struct Strips {
+  const Strip* strips;
+  Index count;
+  int *ticket, *progress;
+};
+
+template <class T>
+void sweep_small(Queue queue, const Sweep<T>& sweep, SmallRuns runs, bool forward);
+
+template <class T>
+void sweep_strips(Queue queue, const Sweep<T>& sweep, Strips strips, bool forward);
+
+template <class T>
+std::unique_ptr<Sweeper<T>> make_sweeper(CudaDevice& device, const Plan& plan);
+
+}  // namespace arborlu::detail::cuda

@@ -1,0 +1,63 @@
+// The search's teams as blocks of threads.
+#include "CplusplusFactor/cuda/launch.cuh"
+
+namespace arborlu::detail::cuda {
+namespace {
+
+constexpr int most_threads = 1024;
+
+template <class T>
+class BlockTeam {
+ public:
+  static constexpr Index rows = 1;
+
+  __device__ static Index rank() { return thread_index(); }
+  __device__ static Index size() { return static_cast<Index>(blockDim.x); }
+  __device__ static void sync() { __syncthreads(); }
+
+  __device__ static SearchScratch<T>& scratch() {
+    __shared__ SearchScratch<T> shared;
+    return shared;
+  }
+
+  // A sync must come between two calls.
+  __device__ static Strongest strongest(Strongest own) {
+    __shared__ Strongest by_warp[most_threads / warp_size];
+    const int lane = rank() % warp_size;
+    own = of_warp(own);
+    if (lane == 0) by_warp[rank() / warp_size] = own;
+    sync();
+    return size() == warp_size ? own : of_warp(by_warp[lane < size() / warp_size ? lane : 0]);
+  }
+
+ private:
+  __device__ static Strongest of_warp(Strongest s) {
+    for (int step = warp_size / 2; step > 0; step /= 2)
+      s.merge({__shfl_xor_sync(whole_warp, s.candidate, step), __shfl_xor_sync(whole_warp, s.row, step),
+               __shfl_xor_sync(whole_warp, s.other, step)});
+    return s;
+  }
+};
+
+template <class T, class Functor>
+__global__ void __launch_bounds__(most_threads) search_kernel(const __grid_constant__ Functor functor) {
+  BlockTeam<T> team;
+  functor(team, static_cast<Index>(blockIdx.x));
+}
+
+}  // namespace
+
+template <class T>
+void run_teams(Queue queue, Index tasks, Index rows, const TeamFunctor<T>& functor) {
+  const int threads = std::clamp(round_up(rows, warp_size), warp_size, most_threads);
+  std::visit(
+      [&]<class Functor>(const Functor& f) {
+        launch(queue, {blocks(tasks), threads}, search_kernel<T, Functor>, f);
+      },
+      functor);
+}
+
+#define INSTANTIATE(T) template void run_teams<T>(Queue, Index, Index, const TeamFunctor<T>&);
+ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace arborlu::detail::cuda

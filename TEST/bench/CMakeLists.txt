@@ -1,0 +1,16 @@
+add_executable(bench_ordering ordering.cpp)
+target_link_libraries(bench_ordering PRIVATE arborlu_analysis arborlu_io)
+
+add_library(bench_problem STATIC problem.cpp)
+target_include_directories(bench_problem PUBLIC ..)
+target_link_libraries(bench_problem PUBLIC arborlu fmt::fmt OpenMP::OpenMP_CXX)
+
+if(TARGET CUDA::cupti)
+  add_executable(bench_gpu gpu_suite.cpp gpu_case.cpp timeline.cpp cudss_peer.cpp)
+  target_compile_options(bench_gpu PRIVATE -O1)
+  target_link_libraries(bench_gpu PRIVATE bench_problem CUDA::cudart_static CUDA::cupti ${CMAKE_DL_LIBS})
+  find_package(cudss 0.7 QUIET)
+  if(cudss_FOUND)
+    target_link_libraries(bench_gpu PRIVATE cudss)
+  endif()
+endif()

@@ -1,0 +1,57 @@
+#include "bench/gpu_case.h"
+
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <chrono>
+#include <stdexcept>
+
+namespace arborlu::bench {
+namespace {
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+template <class Value>
+std::shared_ptr<void> upload(const std::vector<Value>& host) {
+  void* copy = nullptr;
+  check(cudaMalloc(&copy, host.size() * sizeof(Value)));
+  std::shared_ptr<void> owner(copy, cudaFree);
+  check(cudaMemcpy(copy, host.data(), host.size() * sizeof(Value), cudaMemcpyHostToDevice));
+  return owner;
+}
+
+}  // namespace
+
+GpuCase::GpuCase(Problem given)
+    : problem(std::move(given)),
+      start(upload(problem.start)),
+      column(upload(problem.column)),
+      values(upload(problem.values)),
+      host_b_(right_hand_sides(problem, many_columns)) {
+  b = upload(host_b_);
+  x = upload(host_b_);
+}
+
+double GpuCase::take_error(int columns) const {
+  std::vector<double> host(host_b_.size() / many_columns * columns);
+  check(cudaMemcpy(host.data(), x.get(), host.size() * sizeof(double), cudaMemcpyDeviceToHost));
+  check(cudaMemset(x.get(), 0xff, host.size() * sizeof(double)));
+  return backward_error(problem, host, host_b_, columns);
+}
+
+double median_ms(int runs, const std::function<void()>& work) {
+  std::vector<double> times(runs);
+  for (double& time : times) {
+    check(cudaDeviceSynchronize());
+    const auto begin = std::chrono::steady_clock::now();
+    work();
+    check(cudaDeviceSynchronize());
+    time = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - begin).count();
+  }
+  std::sort(times.begin(), times.end());
+  return times[runs / 2];
+}
+
+}  // namespace arborlu::bench

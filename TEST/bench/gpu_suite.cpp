@@ -1,0 +1,191 @@
+// The GPU benchmark. docs/performance.md has its method.
+#include <cuda_runtime_api.h>
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+
+#include "bench/gpu_case.h"
+#include "bench/timeline.h"
+
+namespace arborlu::bench {
+namespace {
+
+struct Settings {
+  std::vector<std::string> cases{"cd3d-100", "tet-120000", "helm3d-80",       "stokes3d-40", "cd2d-2000",
+                                 "cd3d-40",  "cd2d-400",   "circuit-1000000", "kkt-200000"};
+  bool cudss = false, profile = false, levels = false;
+  std::string trace;
+  double gemm_tflops = 59, copy_tbps = 3;  // An H100's.
+};
+
+class Run {
+ public:
+  explicit Run(const GpuCase& data) : data_(data) {
+    arborlu_solver* created = nullptr;
+    check(arborlu_create(&created, data.problem.complex ? ARBORLU_COMPLEX_DOUBLE : ARBORLU_DOUBLE));
+    solver_.reset(created, arborlu_destroy);
+  }
+
+  void analyse() {
+    const Problem& a = data_.problem;
+    const arborlu_matrix matrix{
+        a.n,           a.entries(), data_.start.get(), data_.column.get(),   data_.values.get(), ARBORLU_CSR,
+        ARBORLU_INT32, 0,           a.symmetry,        ARBORLU_DEVICE_MEMORY};
+    check(arborlu_analyse(solver_.get(), &matrix));
+  }
+  void factor() { check(arborlu_factor(solver_.get())); }
+  void refactor() { check(arborlu_refactor(solver_.get(), data_.values.get(), ARBORLU_DEVICE_MEMORY)); }
+  void release() { check(arborlu_release_factors(solver_.get())); }
+  void solve(int columns, bool checked) {
+    const arborlu_dense b{data_.b.get(), columns, 0, ARBORLU_DEVICE_MEMORY},
+        x{data_.x.get(), columns, 0, ARBORLU_DEVICE_MEMORY};
+    check((checked ? arborlu_solve : arborlu_apply_factors)(solver_.get(), ARBORLU_NO_TRANSPOSE, &b, &x));
+  }
+  double operator[](arborlu_statistic which) const { return arborlu_get_statistic(solver_.get(), which); }
+
+ private:
+  void check(arborlu_status status) const {
+    if (status != ARBORLU_SUCCESS) throw std::runtime_error(arborlu_message(solver_.get()));
+  }
+
+  const GpuCase& data_;
+  std::shared_ptr<arborlu_solver> solver_;
+};
+
+void profile(Run& run, const Settings& settings) {
+  fmt::print(
+      "  {:.0f} fronts, the largest {:.0f}; {:.0f} levels; {:.3g} entries; {:.0f} delayed; scaling {:.0f}, "
+      "ordering {:.0f}, planning {:.0f} ms\n",
+      run[ARBORLU_STAT_FRONTS], run[ARBORLU_STAT_LARGEST_FRONT], run[ARBORLU_STAT_LEVELS],
+      run[ARBORLU_STAT_FACTOR_ENTRIES], run[ARBORLU_STAT_DELAYED_PIVOTS],
+      1e3 * run[ARBORLU_STAT_SECONDS_SCALING], 1e3 * run[ARBORLU_STAT_SECONDS_ORDERING],
+      1e3 * run[ARBORLU_STAT_SECONDS_PLANNING]);
+  print_timeline(
+      "refactor", [&] { run.refactor(); }, settings.trace);
+  print_timeline(
+      "solve", [&] { run.solve(1, true); }, settings.trace);
+  run.solve(0, false);
+  print_timeline(
+      "64 columns", [&] { run.solve(many_columns, false); }, settings.trace);
+  if (!settings.levels) return;
+  run.release();  // A first factorization is launched level by level, and later ones as one graph.
+  print_timeline(
+      "factor", [&] { run.factor(); }, "");
+}
+
+Figures measure(const GpuCase& data, const Settings& settings) {
+  Run run(data);
+  Figures f;
+  f.analysis = median_ms(1, [&] { run.analyse(); });
+  f.first_factor = median_ms(1, [&] { run.factor(); });
+  f.first_solve = median_ms(1, [&] { run.solve(1, true); });
+  f.search = 1e3 * run[ARBORLU_STAT_SECONDS_SEARCH];
+  f.refactor = median_ms(f.first_factor > 500 ? 3 : 7, [&] { run.refactor(); });
+  f.checked_solve = median_ms(9, [&] { run.solve(1, true); });
+  f.error = data.take_error(1);
+  f.refinements = run[ARBORLU_STAT_REFINEMENTS];
+  f.peak_bytes = run[ARBORLU_STAT_PEAK_BYTES];
+  f.solve = median_ms(9, [&] { run.solve(1, false); });
+  f.bare_error = data.take_error(1);
+  f.many_solves = median_ms(5, [&] { run.solve(many_columns, false); });
+  f.bare_error = std::max(f.bare_error, data.take_error(many_columns));
+  f.flops = run[ARBORLU_STAT_FLOPS];
+  f.factor_bytes = run[ARBORLU_STAT_FACTOR_BYTES];
+  if (settings.profile) profile(run, settings);
+  return f;
+}
+
+void print_row(const std::string& name, const Figures& f, const Settings& settings) {
+  fmt::print("{:<22}{:9.0f}{:8.1f}{:7.0f}{:9.2f}{:8.3f}{:8.3f}{:3.0f}{:8.2f}{:7.2f}{:8.0e}{:8.0e}", name,
+             f.analysis, f.first_factor, f.search, f.refactor, f.solve, f.checked_solve, f.refinements,
+             f.many_solves, f.peak_bytes / 1e9, f.error, f.bare_error);
+  if (f.flops > 0)
+    fmt::print("{:8.1f}{:6.0f}%{:6.0f}%", f.flops / f.refactor / 1e9,
+               f.flops / f.refactor / 1e7 / settings.gemm_tflops,
+               f.factor_bytes / f.solve / 1e7 / settings.copy_tbps);
+  fmt::print("\n");
+  std::fflush(stdout);
+}
+
+using Ratios = std::array<double, 5>;
+
+Ratios compare(const Figures& ours, const Figures& peer) {
+  const auto whole = [](const Figures& f) { return f.analysis + f.first_factor + f.first_solve; };
+  return {peer.analysis / ours.analysis, whole(peer) / whole(ours), peer.refactor / ours.refactor,
+          peer.solve / ours.solve, peer.many_solves / ours.many_solves};
+}
+
+void print_ratios(const char* title, const Ratios& r) {
+  fmt::print(
+      "{:<22}analysis {:.1f}x, whole first solve {:.1f}x, refactor {:.1f}x, solve {:.1f}x, 64 columns "
+      "{:.1f}x\n",
+      title, r[0], r[1], r[2], r[3], r[4]);
+}
+
+// Loads every kernel that the cases will use, so that the process is warm.
+void warm_up(const Settings& settings) {
+  for (const char* name : {"cd3d-36", "helm3d-36", "spd3d-36:spd", "stokes3d-12", "kkt-2000:symmetric"}) {
+    const GpuCase data(load(name));
+    measure(data, {});
+    if (settings.cudss) measure_cudss(data);
+  }
+}
+
+int run_suite(const Settings& settings) {
+  cudaDeviceProp card{};
+  if (cudaGetDeviceProperties(&card, 0) != cudaSuccess) throw std::runtime_error("there is no GPU");
+  if (settings.profile) prepare_timeline();
+  warm_up(settings);
+  fmt::print(
+      "{}; times in ms\n{:<22}{:>9}{:>8}{:>7}{:>9}{:>8}{:>8}{:>3}{:>8}{:>7}{:>8}{:>8}{:>8}{:>7}{:>7}\n",
+      card.name, "case", "analysis", "factor", "search", "refactor", "solve", "checked", "IR", "64 col", "GB",
+      "error", "bare", "TFLOP/s", "GEMM", "copy");
+  Ratios mean{1, 1, 1, 1, 1};
+  bool right = true;
+  for (const std::string& name : settings.cases) {
+    if (const auto at = name.find('='); at != std::string::npos) {  // KNOB
+      at + 1 == name.size() ? unsetenv(name.substr(0, at).c_str())
+                            : setenv(name.substr(0, at).c_str(), name.c_str() + at + 1, 1);  // KNOB
+      fmt::print("{}\n", name);                                                              // KNOB
+      continue;                                                                              // KNOB
+    }                                                                                        // KNOB
+    static std::map<std::string, std::unique_ptr<GpuCase>> cache;                            // KNOB
+    if (!cache[name]) cache[name] = std::make_unique<GpuCase>(load(name));                   // KNOB
+    const GpuCase& data = *cache[name];
+    const Figures ours = measure(data, settings);
+    print_row(data.problem.name, ours, settings);
+    right = right && ours.error <= 1e-12;
+    if (!settings.cudss) continue;
+    const Figures peer = measure_cudss(data);
+    print_row("  cuDSS", peer, settings);
+    const Ratios ratios = compare(ours, peer);
+    print_ratios("  faster by", ratios);
+    for (std::size_t k = 0; k < mean.size(); ++k)
+      mean[k] *= std::pow(ratios[k], 1.0 / static_cast<double>(settings.cases.size()));
+  }
+  if (settings.cudss) print_ratios("geometric mean", mean);
+  if (!right) throw std::runtime_error("a checked solve has a backward error above 1e-12");
+  return 0;
+}
+
+}  // namespace
+}  // namespace arborlu::bench
+
+int main(int argc, char** argv) try {
+  arborlu::bench::Settings settings;
+  CLI::App app("Times ArborLU on a GPU, with all data on the device, and checks every answer.");
+  app.add_option("cases", settings.cases,
+                 "FAMILY-SIZE or FILE.csr, with :symmetric or :spd to declare it so");
+  app.add_flag("--cudss", settings.cudss, "Run cuDSS beside it");
+  app.add_flag("--profile", settings.profile, "Break the time down by class of kernel");
+  app.add_flag("--levels", settings.levels, "And by level")->needs("--profile");
+  app.add_option("--trace", settings.trace, "And list every kernel in this file")->needs("--profile");
+  app.add_option("--gemm-tflops", settings.gemm_tflops, "The card's DGEMM rate")->capture_default_str();
+  app.add_option("--copy-tbps", settings.copy_tbps, "The card's memory bandwidth")->capture_default_str();
+  CLI11_PARSE(app, argc, argv);
+  return arborlu::bench::run_suite(settings);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "bench_gpu: %s\n", error.what());
+  return 1;
+}
