@@ -2,6 +2,7 @@
 #pragma once
 
 #include "CplusplusFactor/batch_factorize_marshall.h"
+#include "CplusplusFactor/check_functors.h"
 #include "CplusplusFactor/device.h"
 #include "CplusplusFactor/grid_functors.h"
 #include "CplusplusFactor/member_functors.h"
@@ -15,9 +16,10 @@ namespace arborlu::detail {
 template <class T>
 using VectorFunctor =
     std::variant<GatherEntries<T>, FindFault<T>, FillSlots<T>, Exchange<T>, DivideByPivots<T>, SumSegments<T>,
-                 Norms<T>, Residual<T>, Substitute<T>, Combine<T>, PartialDot<T>, MemberNorms<T>,
-                 MemberResidual<T>, CopyMembers<T>, MoveRows<T>, ReadComplement<T>, NarrowEntries<T>,
-                 WeightedNorm<T>, ChangePrecision<T>, MoveEntries<T>, PlaceEntries<T>>;
+                 Norms<T>, Residual<T>, Substitute<T>, ExactResidual<T>, FindAsymmetry<T>, Combine<T>,
+                 PartialDot<T>, MemberNorms<T>, MemberResidual<T>, CopyMembers<T>, MoveRows<T>,
+                 ReadComplement<T>, NarrowEntries<T>, WeightedNorm<T>, ChangePrecision<T>, MoveEntries<T>,
+                 PlaceEntries<T>>;
 
 template <class T>
 using TeamFunctor = std::variant<AssembleForSearch<T>, SearchPanels<T>, SubstituteInTile<T>>;

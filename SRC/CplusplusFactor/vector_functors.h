@@ -260,15 +260,16 @@ struct Residual {
     const double size = magnitude(difference), given_size = magnitude(given);
     const double* norms = x_norms[c].value;
     double against = sum.magnitude + given_size;
-    if (given_size ==
-        0) {  // Arioli, Demmel and Duff's rule, by the stricter of the plain and the scaled norms.
+    // Arioli, Demmel and Duff's rule, by the stricter of the plain and the scaled norms.
+    if (given_size == 0) {
       const double bound =
           std::fmin(sum.norm * norms[Norms<T>::plain], norms[Norms<T>::scaled] / row_scale[i]);
       if (against <= negligible * bound) against += bound;
     }
     if (weights) weights[i] = against;
     if (size != 0) out.raise(backward_error, std::isfinite(against) ? size / against : against);
-    out.raise(scaled_residual, size * row_scale[i]);
+    // With what rounding may have hidden: under a huge x the computed residual can vanish by chance.
+    out.raise(scaled_residual, (size + epsilon<double> * sum.magnitude) * row_scale[i]);
     out.raise(scaled_rhs, given_size * row_scale[i]);
     out.raise(residual, size);
     out.raise(rhs, given_size);

@@ -40,6 +40,7 @@ class Attempt {
     const Stopwatch clock;
     if (judge(ARBORLU_INVALID_INPUT, where([&](Index c) { return !std::isfinite(now_[c].value[R::rhs]); })))
       return verdict_;
+    const auto first = suspect_columns() != 0 ? std::optional(norms(x_)) : std::nullopt;
     refine();
     for (Index c = 0; c < columns_ && with_gmres; ++c) {
       if (error(now_[c]) <= tolerance<T>) continue;
@@ -52,7 +53,7 @@ class Attempt {
       verdict_.backward_error = std::max(verdict_.backward_error, error(now_[c]));
       verdict_.normwise_error = std::max(verdict_.normwise_error, normwise_error(now_[c]));
     }
-    if (!judge(ARBORLU_SINGULAR, singular_columns()))
+    if (!judge(ARBORLU_SINGULAR, singular_columns(first)))
       judge(ARBORLU_INACCURATE, where([&](Index c) { return error(now_[c]) > tolerance<T>; }));
     verdict_.refinement_seconds = clock.seconds();
     return verdict_;
@@ -109,22 +110,29 @@ class Attempt {
     }
   }
 
-  // A large enough x has a small backward error for any b. But then the next correction is as large as x
-  // itself.
-  ColumnSet singular_columns() {
-    const ColumnSet suspect = where([&](Index c) {
+  ColumnSet suspect_columns() const {
+    return where([&](Index c) {
       return now_[c].value[R::scaled_residual] > suspect_residual<T> * now_[c].value[R::scaled_rhs];
     });
+  }
+
+  Measures norms(Columns<const T> v) {
+    return a_.reduce(a_.order(), columns_, Norms<T>{v, a_.column_scale(operation_)});
+  }
+
+  // A large enough x has a small backward error for any b. But then the next correction is as large as the
+  // first solution was, however often refinement and GMRES have since added that to x. The residual must be
+  // exact, as its rounding errors are then as large as b and can cancel it.
+  ColumnSet singular_columns(const std::optional<Measures>& first) {
+    const ColumnSet suspect = suspect_columns();
     if (suspect == 0) return 0;
-    a_.residual(operation_, b_, x_, r_, columns_);
+    a_.backend().for_each(a_.order(), columns_, ExactResidual<T>{a_.rows(operation_), b_, x_, r_});
     inverse_.apply(operation_, r_, trial_, columns_);
-    const auto norms = [&](Columns<const T> v) {
-      return a_.reduce(a_.order(), columns_, Norms<T>{v, a_.column_scale(operation_)});
-    };
-    const Measures correction = norms(trial_), solution = norms(x_);
+    const Measures correction = norms(trial_), last = norms(x_);
+    const auto size = [](const Maxima& m) { return m.value[Norms<T>::scaled]; };
     return suspect & where([&](Index c) {
-             return correction[c].value[Norms<T>::scaled] >
-                    singular_correction * solution[c].value[Norms<T>::scaled];
+             return size(correction[c]) >
+                    singular_correction * std::min(size(last[c]), size((first ? *first : last)[c]));
            });
   }
 

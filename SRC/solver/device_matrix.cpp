@@ -124,6 +124,27 @@ bool DeviceMatrix<T>::transversal_is_nonzero() {
          reduce(order(), 1, FindFault<T>{{values_.data(), 0}, transversal_.data(), order()})[0].value[0] == 0;
 }
 
+// Assembly in two orders leaves differences of a few roundings. The checked solve uses both triangles as
+// given.
+template <class T>
+Index DeviceMatrix<T>::find_asymmetry() {
+  if (a_.map.mirrored && !(hermitian_ && is_complex<T>)) return none;
+  const Index entries = length(entry_rows_);
+  FindAsymmetry<T> find{plain_.rows, rows_, scales_.data(), entries, std::sqrt(epsilon<T>)};
+  find.a.conjugated = hermitian_;
+  const auto from_end = static_cast<Index>(reduce(entries, 1, find)[0].value[0]);
+  return from_end == 0 ? none : entries - from_end;
+}
+
+template <class T>
+void DeviceMatrix<T>::refuse_asymmetry(Index e) const {
+  const Index row = entry_rows_[e] + base_, column = a_.pattern.index[e] + base_;
+  if (row == column)
+    fail(ARBORLU_INVALID_INPUT, "the matrix is not Hermitian: its diagonal entry in row {} is not real", row);
+  fail(ARBORLU_INVALID_INPUT, "the matrix is not {2}: its entries ({0}, {1}) and ({1}, {0}) disagree", row,
+       column, hermitian_ && is_complex<T> ? "Hermitian" : "symmetric");
+}
+
 template <class T>
 ScaledMatrix<T> DeviceMatrix<T>::scaled() const {
   return {values_.data(),      rows_,          plain_.rows.index,

@@ -42,6 +42,8 @@ class DeviceMatrix {
 
   void adopt(const Weighing& weighing);
   bool transversal_is_nonzero();  // Which proves that A is structurally regular.
+  Index find_asymmetry();         // The place of an entry that its mirror image contradicts, or none.
+  [[noreturn]] void refuse_asymmetry(Index e) const;
   ScaledMatrix<T> scaled() const;
   const double* row_scale(arborlu_operation operation) const;  // Of op(A).
   const double* column_scale(arborlu_operation operation) const;

@@ -146,9 +146,18 @@ void System<T>::factor() {
   // A pattern alone gave no scaling. New zeros may hide a singular structure behind rounding errors.
   if (!known_.weighed && (!analysed_->has_values || !matrix_->transversal_is_nonzero()))
     reweigh(ScalingMethod::automatic);
+  if (is_symmetric(symmetry_)) require_symmetry();
   require_regular_structure();
   factor_values();
   known_.wanted = true;
+}
+
+// A difference is judged against the scaling, so that must be made for these values before it refuses them.
+template <class T>
+void System<T>::require_symmetry() {
+  if (matrix_->find_asymmetry() == none) return;
+  if (!known_.weighed) reweigh(ScalingMethod::automatic);
+  if (const Index e = matrix_->find_asymmetry(); e != none) matrix_->refuse_asymmetry(e);
 }
 
 template <class T>

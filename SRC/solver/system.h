@@ -78,6 +78,7 @@ class System {
   void release_factors();
   Count bytes_to_finish();
   bool replay();
+  void require_symmetry();
   void factor_values();
   bool repair();
   Array<double> magnitudes() const;

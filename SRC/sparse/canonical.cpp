@@ -126,6 +126,7 @@ void for_each_distinct(const Groups<Key>& rows, Index i, Visit&& visit) {
 Canonical sort_and_merge(Index n, Triplets given, bool mirror) {
   Canonical result;
   result.map.given = length(given.rows);
+  result.map.mirrored = mirror;
   const auto rows = group_keys<Key>(n, result.map.given, [&](Index k, auto emit) {
     const Index i = given.rows[k], j = given.columns[k];
     emit(i, key_of(j, k, false));

@@ -24,14 +24,14 @@ struct Square {
   explicit Square(const System& a)
       : n(a.n),
         work_size(64 * n),
-        values(static_cast<std::size_t>(n) * n),
+        values(static_cast<std::size_t>(n) * (n + 1)),
         work(work_size),
         real_work(work_size) {
     for (const auto& [i, j, value] : a.entries) values[i + j * n] += value;
   }
 
   int n, work_size, info = 0;
-  Values values, work;
+  Values values, work;  // With a spare column: OpenBLAS's zgemv reads one stride past the end of a row.
   std::vector<double> real_work;
 };
 

@@ -191,7 +191,7 @@ TEST_P(Inputs, APermutationOfAnotherOrderIsRefused) {
   CheckedSolver solver = make_solver();
   const std::array<std::int64_t, 3> order{3, 1, 2};
   ASSERT_TRUE(solver.gave(arborlu_set_permutation(solver.handle(), 3, order.data(), ARBORLU_INT64, 1)));
-  EXPECT_TRUE(solver.gave(solver.load(convection(4)), ARBORLU_INVALID_INPUT, "permutation"));
+  EXPECT_TRUE(solver.gave(solver.load(convection(4)), ARBORLU_INVALID_INPUT, "has 3 unknowns"));
   EXPECT_TRUE(solver.loads_and_solves(convection(3)));
 }
 

@@ -32,10 +32,12 @@ TEST_P(Memory, ALowerLimitIsRefusedWithBothFiguresAndCanBeLifted) {
   for (const std::int64_t limit : {need / 2, need / 100}) {
     CheckedSolver solver = make_solver();
     solver.set(ARBORLU_OPTION_MEMORY_LIMIT, limit);
-    const arborlu_status status = solver.load(a);
+    ASSERT_TRUE(solver.gave(solver.analyse(a)));
+    const double peak = solver.statistic(ARBORLU_STAT_PEAK_BYTES);
+    const arborlu_status status = arborlu_factor(solver.handle());
     EXPECT_TRUE(solver.gave(status, ARBORLU_OUT_OF_MEMORY, std::to_string(limit)));
     EXPECT_TRUE(solver.gave(status, ARBORLU_OUT_OF_MEMORY, std::to_string(need)));
-    EXPECT_LE(solver.statistic(ARBORLU_STAT_PEAK_BYTES), limit);
+    EXPECT_EQ(solver.statistic(ARBORLU_STAT_PEAK_BYTES), peak);
     solver.set(ARBORLU_OPTION_MEMORY_LIMIT, 0);
     EXPECT_TRUE(solver.refactors_and_solves(a));
   }

@@ -37,7 +37,10 @@ System draw_pattern(Random& random) {
     if (random.uniform(0, 1) < diagonal) add(i, i);
     if (random.uniform(0, 1) < transversal) add(i, partner[i]);
   }
-  for (int k = random.below(3 * a.n); k > 0; --k) add(random.below(a.n), partner[random.below(a.n)]);
+  for (int k = random.below(3 * a.n); k > 0; --k) {
+    const int i = random.below(a.n);
+    add(i, random.below(a.n));
+  }
   return a;
 }
 
@@ -86,18 +89,20 @@ class Trial {
         scalar_(all_scalars[random_.below(4)]),
         operation_(all_operations[random_.below(3)]),
         m_(draw_matrix(random_, scalar_)),
+        spread_(random_.below(2) == 0 ? 0 : random_.below(is_single_scalar(scalar_) ? 10 : 60)),
         solver_(scalar_, device) {
-    const int spread = random_.below(2) * random_.below(is_single_scalar(scalar_) ? 10 : 60);
+    const auto factor = [&] { return std::exp2(random_.below(2 * spread_ + 1) - spread_); };
     for (int i = 0; i < m_.n; ++i) {
-      rows_.push_back(std::exp2(random_.below(2 * spread + 1) - spread));
-      columns_.push_back(m_.symmetry == ARBORLU_GENERAL ? std::exp2(random_.below(2 * spread + 1) - spread)
-                                                        : rows_[i]);
+      rows_.push_back(factor());
+      columns_.push_back(m_.symmetry == ARBORLU_GENERAL ? factor() : rows_[i]);
     }
     solver_.set(ARBORLU_OPTION_TILE_SIZE, random_.below(3) == 0 ? 8 : 0);
   }
 
   // Returns the kind of matrix that it turned out to be.
   std::string check() {
+    SCOPED_TRACE(testing::Message() << "order " << m_.n << ", symmetry " << m_.symmetry << ", spread "
+                                    << spread_);
     System a = m_;
     for (Entry& entry : a.entries) entry.value *= rows_[entry.row] * columns_[entry.column];
     const arborlu_status status = solver_.load(a, all_layouts()[random_.below(12)]);
@@ -137,20 +142,45 @@ class Trial {
     EXPECT_TRUE(solver_.solves(b_of(c), operation_));
     Values outside =
         operation_ == ARBORLU_NO_TRANSPOSE ? sigma.left : sigma.right;  // Orthogonal to the range.
-    for (Value& value : outside) value = operation_ == ARBORLU_TRANSPOSE ? std::conj(value) : value;
-    EXPECT_TRUE(solver_.gave(solver_.solve(b_of(outside), operation_).status, ARBORLU_SINGULAR));
+    for (Value& value : outside) {
+      if (std::abs(value) < 1e-12) value = 0;  // LAPACK's rounding of a zero.
+      if (operation_ == ARBORLU_TRANSPOSE) value = std::conj(value);
+    }
+    const Solution solution = solver_.solve(b_of(outside), operation_);
+    if (solution.status == ARBORLU_SUCCESS &&
+        least_residual(outside) < (is_single_scalar(scalar_) ? 3e-5 : 1e-10))
+      EXPECT_TRUE(solver_.accepts(solution, b_of(outside), operation_));
+    else
+      EXPECT_TRUE(solver_.gave(solution.status, ARBORLU_SINGULAR));
+  }
+
+  // Consistency is judged in the solver's scaling, which need not undo the trial's. There, no x has a smaller
+  // residual than this share of b, for a unit vector c that is orthogonal to the range.
+  double least_residual(const Values& c) const {
+    std::vector<double> scale(m_.n);
+    const bool plain = operation_ == ARBORLU_NO_TRANSPOSE;
+    EXPECT_TRUE(
+        solver_.gave(arborlu_get_pivots(solver_.handle(), nullptr, nullptr, plain ? scale.data() : nullptr,
+                                        plain ? nullptr : scale.data(), nullptr)));
+    double sum = 0, largest = 0;
+    for (int i = 0; i < m_.n; ++i) {
+      sum += std::abs(c[i]) / (scale[i] * rows_[i]);
+      largest = std::max(largest, std::abs(c[i]) * scale[i] * rows_[i]);
+    }
+    return 1 / (sum * largest);
   }
 
   Random random_;
   arborlu_scalar scalar_;
   arborlu_operation operation_;
   System m_;
+  int spread_;  // The largest exponent of the scaling.
   std::vector<double> rows_, columns_;
   CheckedSolver solver_;
 };
 
 TEST_P(Property, EachStatusAndAnswerAgreesWithLapack) {
-  const int trials = GetParam() == ARBORLU_DEVICE_GPU ? 150 : 1500;
+  const int trials = (GetParam() == ARBORLU_DEVICE_GPU ? 150 : 1500) * (huge_tests() ? 10 : 1);
   std::map<std::string, int> kinds;
   for (int seed = 0; seed < trials; ++seed) {
     SCOPED_TRACE(seed);

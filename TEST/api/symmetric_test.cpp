@@ -34,10 +34,23 @@ TEST_P(Symmetric, EitherTriangleOrBoth) {
       }
 }
 
-TEST_P(Symmetric, TrianglesThatDisagreeAreNeverAWrongSuccess) {
+TEST_P(Symmetric, TrianglesMayDifferOnlyByRounding) {
+  System a = laplacian(6, 6, 1, 1, ARBORLU_SYMMETRIC);
+  a.entries[0].value = 1e-17;
+  a.entries[1].value = -1e-17;
+  a.entries[2].value *= 1 + 1e-15;
   CheckedSolver solver = make_solver();
-  const arborlu_status status = solver.load(declared(convection(6, 6), ARBORLU_SYMMETRIC));
-  EXPECT_TRUE(solver.gave(status, ARBORLU_INVALID_INPUT, "symmetric"));
+  EXPECT_TRUE(solver.loads_and_solves(scaled(a, 30, 0, 1)));
+  EXPECT_TRUE(solver.loads_and_solves(a));
+  a.entries[2].value *= 1.001;
+  EXPECT_TRUE(solver.gave(solver.refactor(a), ARBORLU_INVALID_INPUT, "(2, 1) and (1, 2) disagree"));
+}
+
+TEST_P(Symmetric, AHermitianDiagonalMustBeReal) {
+  CheckedSolver solver = make_solver(ARBORLU_COMPLEX_DOUBLE);
+  const arborlu_status status = solver.load(laplacian(3, 3, 1, {1, 1}, ARBORLU_HERMITIAN),
+                                            {ARBORLU_CSR, ARBORLU_INT32, 0, Part::lower});
+  EXPECT_TRUE(solver.gave(status, ARBORLU_INVALID_INPUT, "row 0 is not real"));
 }
 
 TEST_P(Symmetric, AnIndefiniteMatrixIsNotPositiveDefinite) {
