@@ -36,7 +36,7 @@ Index best_partner(const Graph& graph, Range block, std::span<const Index> clust
   for (Index e = graph.rows[v].begin; e < graph.rows[v].end; ++e) {
     const Index u = graph.index[e];
     if (u < block.begin || u >= block.end) continue;
-    auto rating = static_cast<float>((cluster_of[u] == none) & (graph.weight[u] <= room));
+    auto rating = static_cast<float>(Index{cluster_of[u] == none} & Index{graph.weight[u] <= room});
     if constexpr (weighted) {
       const auto strength = static_cast<float>(graph.edge_weight[e]);
       rating *= strength * strength / static_cast<float>(graph.weight[u]);

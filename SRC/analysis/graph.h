@@ -57,7 +57,8 @@ void fork_join(Index count, bool spread, Body&& body) {
   FirstException first;
   // The runtime runs a loop of too many tasks on one thread.
 #pragma omp taskloop num_tasks(8 * omp_get_num_threads()) shared(first, body)
-  for (Index k = 0; k < count; ++k) first.guard([&] { body(k); });
+  for (std::size_t k = 0; k < static_cast<std::size_t>(count); ++k)
+    first.guard([&] { body(static_cast<Index>(k)); });
   first.rethrow();
 }
 
