@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "analysis/bisection.h"
+#include "analysis/library_orderings.h"
 #include "analysis/minimum_fill.h"
 
 namespace arborlu::detail {
@@ -92,17 +93,26 @@ Graph subgraph(const Graph& graph, std::span<const Index> vertices, std::span<co
   return part;
 }
 
+// Each vertex's place in its part of `vertices`.
+Array<Index> places_in(std::span<const Index> vertices, const std::vector<Range>& parts) {
+  Array<Index> local(vertices.size());
+  for (const Range part : parts) {
+    fork_ranges(part.end - part.begin, [&](Range range) {
+      for (Index k = range.begin; k < range.end; ++k) local[vertices[part.begin + k]] = k;
+    });
+  }
+  return local;
+}
+
 // Each piece of the graph owns a range of the order, which holds its vertices and which it rearranges.
 class Dissector {
  public:
-  explicit Dissector(const Graph& whole) : whole_(whole), order_(whole.order()) {
-    std::iota(order_.begin(), order_.end(), 0);
-  }
+  explicit Dissector(const Graph& whole) : whole_(whole), order_(natural_order(whole.order())) {}
 
   Array<Index> run() {
 #pragma omp parallel if (whole_.order() >= task_vertices && omp_in_parallel() == 0)
 #pragma omp single
-    failure_.guard([&] { dissect(whole_, order_, Searches(), RandomStream(1)); });
+    failure_.guard([&] { start(); });
     failure_.rethrow();
     sort_separators();
     return std::move(order_);
@@ -156,12 +166,7 @@ class Dissector {
       else
         split.parts.push_back({levels.component_start[c], end});
     }
-    split.local.resize(split.vertices.size());
-    for (const Range part : split.parts) {
-      fork_ranges(part.end - part.begin, [&](Range range) {
-        for (Index k = range.begin; k < range.end; ++k) split.local[split.vertices[part.begin + k]] = k;
-      });
-    }
+    split.local = places_in(split.vertices, split.parts);
     return split;
   }
 
@@ -182,12 +187,27 @@ class Dissector {
     return split;
   }
 
+  // A large graph is first copied in search order, in which every later pass is several times quicker.
+  void start() {
+    const RandomStream random(1);
+    if (whole_.order() <= cached_vertices) return dissect(whole_, order_, Searches(), random);
+    LevelSets levels = search_levels(whole_, 0);
+    if (levels.components() > 1) return divide(whole_, std::move(levels), order_, Searches(), random);
+    const Graph graph =
+        subgraph(whole_, levels.vertices, places_in(levels.vertices, {Range{0, whole_.order()}}));
+    order_.swap(levels.vertices);
+    divide(graph, std::move(levels), order_, Searches(), random);
+  }
+
   void dissect(const Graph& graph, std::span<Index> piece, Searches searches, RandomStream random) {
     if (is_leaf({0, graph.order()})) return order_leaf(piece);
-    LevelSets levels = search_levels(graph, 0);
+    divide(graph, search_levels(graph, 0), piece, searches, random);
+  }
+
+  void divide(const Graph& graph, LevelSets levels, std::span<Index> piece, Searches searches,
+              RandomStream random) {
     Split split;
-    // Even one component is copied out of a large whole, for every later pass is quicker in search order.
-    if (levels.components() > 1 || (&graph == &whole_ && graph.order() > cached_vertices)) {
+    if (levels.components() > 1) {
       split = split_components(std::move(levels));
     } else {
       const double share = static_cast<double>(graph.order()) / whole_.order();

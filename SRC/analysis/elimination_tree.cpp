@@ -5,22 +5,28 @@
 #include <vector>
 
 #include "analysis/forest.h"
+#include "analysis/selection.h"
 #include "sparse/grouping.h"
 
 namespace arborlu::detail {
 namespace {
 
-// Liu's algorithm. A range of columns with no entries to its left touches nothing outside itself.
-Array<Index> find_parents(const Pattern& graph, std::span<const Index> order,
-                          std::span<const Index> position) {
-  const Index n = length(order);
-  Array<Index> parent(n), ancestor(n);
-  parallel_for(n, row_grain, [&](Index v) {
-    Index lowest = position[v];
-    for (const Index u : graph.row(v)) lowest = std::min(lowest, position[u]);
-    ancestor[position[v]] = lowest;
+// A range of columns with no entries to its left holds whole subtrees.
+Domains column_domains(const Pattern& graph, std::span<const Index> order, std::span<const Index> position) {
+  Array<Index> lowest(order.size());
+  parallel_for(length(order), row_grain, [&](Index v) {
+    Index least = position[v];
+    for (const Index u : graph.row(v)) least = std::min(least, position[u]);
+    lowest[position[v]] = least;
   });
-  bottom_up(find_domains(ancestor), [&] {
+  return find_domains(lowest);
+}
+
+// Liu's algorithm.
+Array<Index> find_parents(const Pattern& graph, std::span<const Index> order, std::span<const Index> position,
+                          const Domains& domains) {
+  Array<Index> parent(order.size()), ancestor(order.size());
+  bottom_up(domains, [&] {
     return [&](Index j) {
       parent[j] = ancestor[j] = none;
       for (const Index u : graph.row(order[j])) {
@@ -39,9 +45,10 @@ Array<Index> find_parents(const Pattern& graph, std::span<const Index> order,
 // meets at most log n of them.
 class CommonAncestors {
  public:
-  explicit CommonAncestors(std::span<const Index> parent) : runs_(parent.size()) {
-    for (Index j = length(parent) - 1; j >= 0; --j)
-      runs_[j] = parent[j] == j + 1 ? runs_[j + 1] : Run{j, parent[j]};
+  CommonAncestors(const ForestPasses& passes, Index n) : runs_(n) {
+    passes.downward([&](Index j, Index parent) {
+      runs_[j] = parent == j + 1 ? runs_[parent] : Run{j, parent};
+    });
   }
 
   // The lowest one of columns a < b; none if they are in different trees.
@@ -62,8 +69,9 @@ class CommonAncestors {
 // of each column on the paths and to 0 over any other. So the rows are independent.
 Array<Index> count_columns(const Pattern& graph, const EliminationTree& tree) {
   const Index n = length(tree.parent);
-  const CommonAncestors ancestors(tree.parent);
-  Array<Index> below(n, 0);
+  const ForestPasses passes(tree.parent, subtree_domains(tree.size));
+  const CommonAncestors ancestors(passes, n);
+  Array<Index> below = filled(n, 0);
   const auto add = [&](Index j, Index weight) {
     if (j != none && j < n) std::atomic_ref(below[j]).fetch_add(weight, std::memory_order_relaxed);
   };
@@ -89,8 +97,7 @@ Array<Index> count_columns(const Pattern& graph, const EliminationTree& tree) {
       }
     }
   });
-  for (Index j = 0; j < n; ++j)
-    if (tree.parent[j] != none) below[tree.parent[j]] += below[j];
+  passes.upward([&](Index j, Index parent) { below[parent] += below[j]; });
   return below;
 }
 
@@ -102,11 +109,15 @@ EliminationTree elimination_tree(const Pattern& graph, std::span<const Index> or
   tree.position.resize(graph.order());
   tree.order.resize(graph.order());
   parallel_for(graph.order(), light_grain, [&](Index j) { tree.position[j < n ? order[j] : j] = j; });
-  const Array<Index> parent = find_parents(graph, order, tree.position);
-  const Array<Index> place = postorder_places(parent);
+  const Domains domains = column_domains(graph, order, tree.position);
+  const Array<Index> parent = find_parents(graph, order, tree.position, domains);
+  const Postorder post = postorder(parent, domains);
+  const Array<Index>& place = post.place;
   tree.parent.resize(n);
+  tree.size.resize(n);
   parallel_for(n, light_grain, [&](Index j) {
     tree.order[place[j]] = order[j];
+    tree.size[place[j]] = post.size[j];
     tree.position[order[j]] = place[j];
     tree.parent[place[j]] = parent[j] == none ? none : place[parent[j]];
   });

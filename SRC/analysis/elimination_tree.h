@@ -10,6 +10,7 @@ namespace arborlu::detail {
 struct EliminationTree {
   Array<Index> order, position;  // The vertex at each position, and the inverse.
   Array<Index> parent;           // For each eliminated column; none for a root.
+  Array<Index> size;             // For each eliminated column, the columns in its subtree.
   Array<Index> below;            // For each eliminated column, its entries under the diagonal of L.
 };
 

@@ -128,7 +128,7 @@ Nodes list_nodes(const Tree& tree, std::span<const Family> families) {
 Tree in_postorder(const Tree& old, const Nodes& nodes) {
   constexpr Count front_grain = 2048;
   const Index fronts = length(nodes.parent);
-  const Array<Index> place = postorder_places(nodes.parent);
+  const Array<Index> place = postorder(nodes.parent, {.independent = {}, .top = {{0, fronts}}}).place;
   Tree tree;
   tree.parent.resize(fronts);
   tree.first.resize(fronts + 1);

@@ -16,9 +16,6 @@ struct Range {
 // The number of nodes in each node's subtree. In postorder, j's subtree is j - size[j] + 1 .. j.
 Array<Index> subtree_sizes(std::span<const Index> parent);
 
-// The place of each node in a postorder that visits the child with the largest subtree last.
-Array<Index> postorder_places(std::span<const Index> parent);
-
 // Calls visit(child) for each child of a node of a postordered forest, last child first.
 template <class Visit>
 void for_each_child(std::span<const Index> size, Index node, Visit&& visit) {
@@ -48,5 +45,46 @@ void bottom_up(const Domains& domains, MakeVisit&& make_visit) {
   parallel_for(length(domains.independent), 1, [&](Index d) { run({&domains.independent[d], 1}); });
   run(domains.top);
 }
+
+// Threaded passes along the edges of a forest, given domains that hold whole subtrees.
+class ForestPasses {
+ public:
+  ForestPasses(std::span<const Index> parent, const Domains& domains);
+
+  // Calls visit(child, parent) for each edge, after the edges below it. Never at once for siblings.
+  template <class Visit>
+  void upward(Visit&& visit) const {
+    parallel_for(length(ranges_), 1, [&](Index d) {
+      for (Index j = ranges_[d].begin; j < ranges_[d].end; ++j)
+        if (parent_inside(j, ranges_[d])) visit(j, parent_[j]);
+    });
+    for (const Index j : upper_)
+      if (parent_[j] != none) visit(j, parent_[j]);
+  }
+
+  // Calls visit(node, its parent or none) for each node, after its parent and its later siblings.
+  template <class Visit>
+  void downward(Visit&& visit) const {
+    for (auto j = upper_.rbegin(); j != upper_.rend(); ++j) visit(*j, parent_[*j]);
+    parallel_for(length(ranges_), 1, [&](Index d) {
+      for (Index j = ranges_[d].end - 1; j >= ranges_[d].begin; --j)
+        if (parent_inside(j, ranges_[d])) visit(j, parent_[j]);
+    });
+  }
+
+ private:
+  bool parent_inside(Index j, Range range) const { return parent_[j] != none && parent_[j] < range.end; }
+
+  std::span<const Index> parent_;
+  std::vector<Range> ranges_;
+  std::vector<Index> upper_;  // The top nodes and the roots of the domains' subtrees, ascending.
+};
+
+// A postorder that visits the child with the largest subtree last.
+struct Postorder {
+  Array<Index> place, size;  // For each node: its place, and the number of nodes in its subtree.
+};
+
+Postorder postorder(std::span<const Index> parent, const Domains& domains);
 
 }  // namespace arborlu::detail

@@ -8,9 +8,9 @@
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
-#include <numeric>
 
 #include "base/error.h"
+#include "base/parallel.h"
 
 namespace arborlu::detail {
 namespace {
@@ -87,7 +87,7 @@ Array<Index> amd_order(const Pattern& graph, Index count) {
 
 Array<Index> natural_order(Index count) {
   Array<Index> order(count);
-  std::iota(order.begin(), order.end(), 0);
+  parallel_for(count, 4 * light_grain, [&](Index k) { order[k] = k; });
   return order;
 }
 

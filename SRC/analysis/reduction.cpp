@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "analysis/library_orderings.h"
+#include "analysis/selection.h"
 #include "sparse/grouping.h"
 
 namespace arborlu::detail {
 namespace {
 
-constexpr Index low_degree = 3;  // Eliminating such a vertex adds no more edges than it removes.
 constexpr Index least_yield =
     16;  // A round must remove one vertex in so many to pay for its copy of the graph.
 constexpr Index small_core = 1000;  // The greedy ordering takes no time on so few, and chooses better.
@@ -62,20 +62,30 @@ class Shrinking {
   explicit Shrinking(const Pattern& graph) : graph_(&graph), names_(natural_order(graph.order())) {}
 
   const Pattern& graph() const { return *graph_; }
-  Index name(Index v) const { return names_[v]; }
+  Array<Index>& names() { return names_; }
 
-  // Keeps the vertices whose fate is 0, and appends the names of those that are eliminated.
-  void remove(Array<Index> fate, Array<Index>& gone) {
-    Array<Index> kept;
-    kept.reserve(fate.size());
-    for (Index v = 0; v < length(fate); ++v) {
-      if (fate[v] == eliminated) gone.push_back(names_[v]);
-      if (fate[v] < 0) continue;
-      fate[v] = length(kept);
-      names_[fate[v]] = names_[v];
-      kept.push_back(v);
-    }
+  Round record(std::span<const Index> fate) const {
+    const Array<Index> chosen = indices_where(length(fate), [&](Index v) { return fate[v] == eliminated; });
+    Round round(chosen.size());
+    parallel_for(length(chosen), row_grain, [&](Index k) {
+      round[k].vertex = names_[chosen[k]];
+      round[k].neighbours.fill(none);
+      const auto row = graph_->row(chosen[k]);
+      std::transform(row.begin(), row.end(), round[k].neighbours.begin(), [&](Index u) { return names_[u]; });
+    });
+    return round;
+  }
+
+  // Keeps the vertices whose fate is 0.
+  void remove(Array<Index> fate) {
+    const Array<Index> kept = indices_where(length(fate), [&](Index v) { return fate[v] == 0; });
     const Count n = length(kept);
+    Array<Index> names(n);
+    parallel_for(length(kept), light_grain, [&](Index k) {
+      fate[kept[k]] = k;
+      names[k] = names_[kept[k]];
+    });
+    names_ = std::move(names);
     Pattern next;
     next.start.resize(n + 1);
     std::vector<std::vector<Index>> pieces(divide_up(n, row_grain));
@@ -150,10 +160,29 @@ Array<Index> find_leaders(const Pattern& graph) {
   return leader;
 }
 
-void compress(const Shrinking& rest, Reduction& reduction) {
+Graph with_unit_weights(const Pattern& graph) {
+  const Index n = graph.order();
+  Graph result{Array<Range>(n),
+               Array<Index>(narrow(graph.entries(), "the number of entries of A + A^T")),
+               filled(n, 1),
+               {},
+               n};
+  parallel_for(n, row_grain, [&](Index v) {
+    result.rows[v] = {static_cast<Index>(graph.start[v]), static_cast<Index>(graph.start[v + 1])};
+    for (Count e = graph.start[v]; e < graph.start[v + 1]; ++e) result.index[e] = graph.index[e];
+  });
+  return result;
+}
+
+void compress(Shrinking& rest, Reduction& reduction) {
   const Pattern& graph = rest.graph();
   const Index n = graph.order();
   const Array<Index> leader = find_leaders(graph);
+  if (sum_over(n, [&](Index v) { return leader[v] == v ? 0 : 1; }) <= n / least_yield) {
+    reduction.core = with_unit_weights(graph);
+    reduction.members = std::move(rest.names());
+    return;
+  }
   Graph& core = reduction.core;
   Array<Index> number(n);
   core.rows.reserve(n);
@@ -181,38 +210,72 @@ void compress(const Shrinking& rest, Reduction& reduction) {
   std::inclusive_scan(core.weight.begin(), core.weight.end(), reduction.member_start.begin());
   reduction.members.resize(n);
   for (Index v = n - 1; v >= 0; --v)
-    reduction.members[--reduction.member_start[number[leader[v]]]] = rest.name(v);
+    reduction.members[--reduction.member_start[number[leader[v]]]] = rest.names()[v];
+}
+
+// Each vertex of a round may go anywhere before its neighbours. Just before the first of them, it joins that
+// one's subtree, so that subtrees stay consecutive for the threads of the symbolic factorization.
+Array<Index> with_rounds(const Array<Index>& core, const std::vector<Round>& rounds, Index count) {
+  Array<Index> anchor(count);  // The place in `core` before which a vertex goes.
+  parallel_for(length(core), light_grain, [&](Index k) { anchor[core[k]] = k; });
+  Array<Index> sequence(count);  // An order in which each vertex is before those neighbours.
+  auto first = std::copy_backward(core.begin(), core.end(), sequence.end());
+  for (auto round = rounds.rbegin(); round != rounds.rend(); ++round) {
+    first -= length(*round);
+    parallel_for(length(*round), row_grain, [&](Index k) {
+      const Elimination& step = (*round)[k];
+      Index least = length(core);
+      for (const Index u : step.neighbours)
+        if (u != none) least = std::min(least, anchor[u]);
+      anchor[step.vertex] = least;
+      first[k] = step.vertex;
+    });
+  }
+  // Vertices with no neighbour in the core keep their sequence, in a group each.
+  const auto used = static_cast<Index>(sequence.end() - first);
+  Array<Index> order = group_keys<Index>(length(core) + used, used, [&](Index k, auto emit) {
+                         const Index place = anchor[first[k]];
+                         emit(place < length(core) ? place : place + k, k);
+                       }).keys;
+  parallel_for(used, light_grain, [&](Index k) { order[k] = first[order[k]]; });
+  return order;
 }
 
 }  // namespace
 
 Array<Index> Reduction::expand(std::span<const Index> core_order) const {
-  Array<Index> order(first.size() + members.size() + last.size());
-  auto out = std::copy(first.begin(), first.end(), order.begin());
-  if (core_order.size() == members.size()) {
-    parallel_for(length(members), light_grain, [&](Index k) { out[k] = members[core_order[k]]; });
+  Array<Index> order;
+  order.reserve(count);
+  order.resize(members.size());
+  if (member_start.empty()) {
+    parallel_for(length(members), light_grain, [&](Index k) { order[k] = members[core_order[k]]; });
   } else {
+    auto out = order.begin();
     for (const Index v : core_order)
       out = std::copy_n(members.begin() + member_start[v], core.weight[v], out);
   }
-  std::copy_backward(last.begin(), last.end(), order.end());
+  if (!rounds.empty()) order = with_rounds(order, rounds, count);
+  order.insert(order.end(), last.begin(), last.end());
   return order;
 }
 
 Reduction reduce(const Pattern& graph, Index count) {
   Reduction reduction;
+  reduction.count = count;
   reduction.last = dense_rows(graph, count);
   Shrinking rest(graph);
   if (count < graph.order() || !reduction.last.empty()) {
     Array<Index> fate(count, 0);
     fate.resize(graph.order(), dropped);
     for (const Index v : reduction.last) fate[v] = dropped;
-    rest.remove(std::move(fate), reduction.first);
+    rest.remove(std::move(fate));
   }
   while (rest.graph().order() > small_core) {
     Array<Index> fate = choose_low_degrees(rest.graph());
-    if (std::count(fate.begin(), fate.end(), eliminated) < length(fate) / least_yield) break;
-    rest.remove(std::move(fate), reduction.first);
+    Round round = rest.record(fate);
+    if (length(round) < length(fate) / least_yield) break;
+    reduction.rounds.push_back(std::move(round));
+    rest.remove(std::move(fate));
   }
   compress(rest, reduction);
   return reduction;

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "analysis/forest.h"
+#include "analysis/selection.h"
 
 namespace arborlu::detail {
 namespace {
@@ -12,11 +14,12 @@ namespace {
 // A level goes only if all of its fronts do, so they share its cost.
 class LevelShares {
  public:
-  explicit LevelShares(std::span<const Index> parent) : height_(parent.size(), 0) {
-    for (Index j = 0; j < length(parent); ++j) {
-      if (height_[j] == length(width_)) width_.push_back(0);
-      ++width_[height_[j]];
-      if (parent[j] != none) height_[parent[j]] = std::max(height_[parent[j]], height_[j] + 1);
+  LevelShares(const ForestPasses& passes, Index n) : height_(filled(n, 0)) {
+    passes.upward(
+        [&](Index j, Index parent) { height_[parent] = std::max(height_[parent], height_[j] + 1); });
+    for (const Index height : height_) {
+      if (height == length(width_)) width_.push_back(0);
+      ++width_[height];
     }
   }
 
@@ -33,9 +36,9 @@ class LevelShares {
 //
 // A child joins its parent if all the zeros that it would then hold cost less than passing its update.
 // Counting the zeros of earlier merges too is what cuts a long chain into pieces of the best length.
-Array<Index> amalgamate(const EliminationTree& tree, const CostModel& costs) {
-  const Array<Index> size = subtree_sizes(tree.parent);
-  const LevelShares shares(tree.parent);
+Array<Index> amalgamate(const EliminationTree& tree, const ForestPasses& passes, const CostModel& costs) {
+  const Array<Index>& size = tree.size;
+  const LevelShares shares(passes, length(size));
   Array<Index> pivots(size.size());
   Array<float> waste(size.size());  // The seconds spent on a front's zeros.
   const auto try_merge = [&](Index child, Index j) {
@@ -65,29 +68,39 @@ Array<Index> amalgamate(const EliminationTree& tree, const CostModel& costs) {
   return pivots;
 }
 
-// Fronts follow the order of their last columns, which is a postorder. Brings columns.position up to date.
-Tree lay_out_fronts(EliminationTree& columns, Array<Index> pivots) {
-  const Index n = length(pivots);
-  const Index fronts = n - static_cast<Index>(std::count(pivots.begin(), pivots.end(), 0));
+// Fronts follow the order of their last columns, which is a postorder. Brings columns.position up to date,
+// and spends the columns' sizes and counts as scratch space.
+Tree lay_out_fronts(EliminationTree& columns, const ForestPasses& passes, std::span<const Index> pivots) {
+  const Array<Index> last = indices_where(length(pivots), [&](Index j) { return pivots[j] != 0; });
+  const Index n = length(pivots), fronts = length(last);
+  Array<Index>& front_of = columns.size;
   Tree tree;
   tree.parent.resize(fronts);
   tree.first.resize(fronts + 1);
   tree.start.resize(fronts + 1);
-  for (Index j = 0, f = 0; j < n; ++j) {
-    if (pivots[j] == 0) continue;
-    tree.first[f + 1] = tree.first[f] + pivots[j];
-    tree.start[f + 1] = tree.start[f] + columns.below[j];
-    ++f;
-  }
-  Array<Index> unfilled(tree.first.begin() + 1, tree.first.end());
-  Array<Index>& front_of = columns.below;
-  Array<Index>& place = pivots;
-  for (Index j = n - 1, f = fronts; j >= 0; --j) {
-    const Index above = columns.parent[j] == none ? none : front_of[columns.parent[j]];
-    if (pivots[j] != 0) tree.parent[--f] = above;
-    front_of[j] = pivots[j] != 0 ? f : above;
-    place[j] = --unfilled[front_of[j]];
-  }
+  parallel_for(fronts, light_grain, [&](Index f) {
+    front_of[last[f]] = f;
+    tree.first[f + 1] = pivots[last[f]];
+    tree.start[f + 1] = columns.below[last[f]];
+  });
+  std::partial_sum(tree.first.begin(), tree.first.end(), tree.first.begin());
+  std::partial_sum(tree.start.begin(), tree.start.end(), tree.start.begin());
+
+  // A column comes after its merged children, and each of those after its own: so first count them.
+  Array<Index>& place = columns.below;
+  Array<Index> width = filled(n, 1), next_child(n);
+  passes.upward([&](Index j, Index parent) { width[parent] += pivots[j] == 0 ? width[j] : 0; });
+  passes.downward([&](Index j, Index parent) {
+    if (pivots[j] == 0) {
+      front_of[j] = front_of[parent];
+      place[j] = next_child[parent];
+      next_child[parent] -= width[j];
+    } else {
+      tree.parent[front_of[j]] = parent == none ? none : front_of[parent];
+      place[j] = tree.first[front_of[j] + 1] - 1;
+    }
+    next_child[j] = place[j] - 1;
+  });
   tree.row_order.resize(columns.order.size());
   parallel_for(length(columns.order), light_grain, [&](Index j) {
     const Index position = j < n ? place[j] : j;
@@ -162,7 +175,8 @@ class RowMerger {
 }  // namespace
 
 Tree form_fronts(const Pattern& graph, EliminationTree columns, const CostModel& costs) {
-  Tree tree = lay_out_fronts(columns, amalgamate(columns, costs));
+  const ForestPasses passes(columns.parent, subtree_domains(columns.size));
+  Tree tree = lay_out_fronts(columns, passes, amalgamate(columns, passes, costs));
   tree.row_list.resize(tree.start.back());
   const Array<Index> size = subtree_sizes(tree.parent);
   bottom_up(subtree_domains(size), [&] { return RowMerger(graph, columns.position, size, tree); });

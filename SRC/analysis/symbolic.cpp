@@ -88,8 +88,9 @@ OrderedTree choose_tree(const Pattern& graph, const OrderingRequest& request) {
   const bool greedy_first = size <= (mesh ? small_mesh : small_network);
   OrderedTree first =
       tree_by(graph, request, greedy_first ? ARBORLU_ORDERING_AMD : ARBORLU_ORDERING_DISSECTION);
+  if (mesh && !greedy_first && !is_slender(first.tree)) return first;
   const double seconds = predicted_seconds(first.tree, request.costs);
-  if (seconds <= ordering_seconds * size || (mesh && !greedy_first && !is_slender(first.tree))) return first;
+  if (seconds <= ordering_seconds * size) return first;
   OrderedTree second =
       tree_by(graph, request, greedy_first ? ARBORLU_ORDERING_DISSECTION : ARBORLU_ORDERING_AMD);
   return std::move(seconds <= predicted_seconds(second.tree, request.costs) ? first : second);
