@@ -46,18 +46,18 @@ struct ExactResidual {
 };
 
 // Finds the first entry of a symmetric pattern that differs from its mirror image by more than the tolerance,
-// once scaled. Maximum 0 is `entries` less its place.
+// once scaled. Maximum 0 is the end of `entries` less its place.
 template <class T>
 struct FindAsymmetry {
   static constexpr int maxima = 1;
   MatrixRows<T> a;  // Conjugated if the matrix is to be Hermitian.
   const Index* rows;
   const double* scale;
-  Index entries;
+  Range entries;
   double tolerance;
 
-  ARBORLU_HD void operator()(Index e, Index /*column*/, Maxima& out) const {
-    const Index i = rows[e], j = a.index[e];
+  ARBORLU_HD void operator()(Index k, Index /*column*/, Maxima& out) const {
+    const Index e = entries.begin + k, i = rows[e], j = a.index[e];
     if (j > i) return;
     Count mirror = a.start[j];
     for (Count end = a.start[j + 1]; mirror < end;) {
@@ -68,7 +68,7 @@ struct FindAsymmetry {
         end = middle;
     }
     const double difference = rough_magnitude(Wide<T>(a.values[e]) - Wide<T>(a.value(mirror)));
-    if (difference * scale[i] * scale[j] > tolerance) out.raise(0, entries - e);
+    if (difference * scale[i] * scale[j] > tolerance) out.raise(0, entries.end - e);
   }
 };
 

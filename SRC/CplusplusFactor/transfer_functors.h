@@ -6,6 +6,8 @@
 namespace arborlu::detail {
 
 // A null list stands for 0, 1, 2, ...
+ARBORLU_HD inline Index listed(const Index* list, Index k) { return list ? list[k] : k; }
+
 template <class T>
 struct MoveRows {
   static constexpr int maxima = 0;
@@ -15,7 +17,7 @@ struct MoveRows {
   const Index* to_rows;
 
   ARBORLU_HD void operator()(Index k, Index c, Maxima& /*out*/) const {
-    to(to_rows ? to_rows[k] : k, c) = from(from_rows ? from_rows[k] : k, c);
+    to(listed(to_rows, k), c) = from(listed(from_rows, k), c);
   }
 };
 
@@ -77,7 +79,8 @@ struct WeightedNorm {
   const double* scale;
 
   ARBORLU_HD void operator()(Index k, Index c, Maxima& out) const {
-    out.raise(0, rough_magnitude(x(rows[k], c)) * scale[rows[k]]);
+    const Index i = listed(rows, k);
+    out.raise(0, rough_magnitude(x(i, c)) * scale[i]);
   }
 };
 
@@ -94,7 +97,7 @@ struct ChangePrecision {
   bool inward;
 
   ARBORLU_HD void operator()(Index k, Index c, Maxima& /*out*/) const {
-    const Index i = rows[k];
+    const Index i = listed(rows, k);
     const double norm = std::fmax(norms[c].value[0], std::numeric_limits<double>::min());
     if (inward)
       single(i, c) = Narrow<T>(Wide<T>(full(i, c)) * scale[i] * (1 / norm));

@@ -34,4 +34,10 @@ inline void require(const void* argument, const char* name) {
   if (argument == nullptr) fail(ARBORLU_INVALID_INPUT, "{} is null", name);
 }
 
+template <class Value>
+Value& given(Value* pointer, const char* name) {
+  require(pointer, name);
+  return *pointer;
+}
+
 }  // namespace arborlu::detail

@@ -18,16 +18,31 @@ void assign(Field& field, std::int64_t value, std::int64_t most, const char* nam
   field = static_cast<Field>(value);
 }
 
-arborlu_status solve(arborlu_solver* solver, arborlu_operation operation, const arborlu_dense* b,
-                     const arborlu_dense* x, bool checked) {
-  return call_collectively(solver, [&](Solver& core) {
-    require(b, "B");
-    require(x, "X");
-    core.solve(operation, *b, *x, checked);
-  });
-}
-
 }  // namespace
+
+Array<Index> arborlu::detail::read_list(std::int64_t count, const void* list, arborlu_index_type index_type,
+                                        int base, Count limit, const char* name) {
+  Array<Index> copy(narrow(count, fmt::format("the length of {}", name).c_str()));
+  if (count > 0) require(list, name);
+  if (base != 0 && base != 1) fail(ARBORLU_INVALID_INPUT, "the base is {}, not 0 or 1", base);
+  if (index_type != ARBORLU_INT32 && index_type != ARBORLU_INT64)
+    fail(ARBORLU_INVALID_INPUT, "{} is no arborlu_index_type", static_cast<int>(index_type));
+  std::vector<bool> seen;
+  for (Index k = 0; k < count; ++k) {
+    const Count entry = index_type == ARBORLU_INT64 ? static_cast<const int64_t*>(list)[k]
+                                                    : static_cast<const int32_t*>(list)[k];
+    const bool inside = entry >= base && entry - base < limit;
+    if (inside && entry - base >= static_cast<Count>(seen.size())) seen.resize(entry - base + 1);
+    if (!inside || seen[entry - base])
+      fail(ARBORLU_INVALID_INPUT, "{} {}: its entry {} is {}", name,
+           limit == count ? "is no permutation"
+           : inside       ? "repeats itself"
+                          : "is out of range",
+           k + base, entry);
+    seen[copy[k] = static_cast<Index>(entry - base)] = true;
+  }
+  return copy;
+}
 
 const char* arborlu_version(void) { return ARBORLU_VERSION_TEXT; }
 
@@ -73,20 +88,7 @@ arborlu_status arborlu_set_option(arborlu_solver* solver, arborlu_option option,
 arborlu_status arborlu_set_permutation(arborlu_solver* solver, int64_t n, const void* order,
                                        arborlu_index_type index_type, int base) {
   return call(solver, [&](Solver& core) {
-    Array<Index> copy(narrow(n, "the length of the ordering"));
-    if (n > 0) require(order, "the ordering");
-    if (base != 0 && base != 1) fail(ARBORLU_INVALID_INPUT, "the base is {}, not 0 or 1", base);
-    if (index_type != ARBORLU_INT32 && index_type != ARBORLU_INT64)
-      fail(ARBORLU_INVALID_INPUT, "{} is no arborlu_index_type", static_cast<int>(index_type));
-    std::vector<bool> seen(n);
-    for (Index k = 0; k < n; ++k) {
-      const Count given = index_type == ARBORLU_INT64 ? static_cast<const int64_t*>(order)[k]
-                                                      : static_cast<const int32_t*>(order)[k];
-      if (given < base || given - base >= n || seen[given - base])
-        fail(ARBORLU_INVALID_INPUT, "the ordering is no permutation: its entry {} is {}", k + base, given);
-      seen[copy[k] = static_cast<Index>(given - base)] = true;
-    }
-    core.options.user_order = std::move(copy);
+    core.options.user_order = read_list(n, order, index_type, base, n, "the ordering");
     core.options.ordering = ARBORLU_ORDERING_USER;
   });
 }
@@ -97,31 +99,33 @@ arborlu_status arborlu_set_stream(arborlu_solver* solver, void* stream) {
 
 arborlu_status arborlu_analyse(arborlu_solver* solver, const arborlu_matrix* a) {
   return call_collectively(solver, [&](Solver& core) {
-    require(a, "the matrix");
-    core.analyse(*a);
+    solver->batch.reset();
+    core.analyse(given(a, "the matrix"));
   });
 }
 
 arborlu_status arborlu_factor(arborlu_solver* solver) {
-  return call_collectively(solver, [](Solver& core) { core.factor(); });
+  return call_phase(solver, [](auto& core) { core.factor(); });
 }
 
 arborlu_status arborlu_refactor(arborlu_solver* solver, const void* values, arborlu_memory memory) {
-  return call_collectively(solver, [&](Solver& core) { core.refactor(values, memory); });
+  return call_phase(solver, [&](auto& core) { core.refactor(values, memory); });
 }
 
 arborlu_status arborlu_release_factors(arborlu_solver* solver) {
-  return call_collectively(solver, [](Solver& core) { core.release_factors(); });
+  return call_collectively(solver, [&](Solver& core) {
+    solver->batch ? solver->batch->release_factors() : core.release_factors();
+  });
 }
 
 arborlu_status arborlu_solve(arborlu_solver* solver, arborlu_operation operation, const arborlu_dense* b,
                              const arborlu_dense* x) {
-  return solve(solver, operation, b, x, true);
+  return call_phase(solver, [&](auto& core) { core.solve(operation, given(b, "B"), given(x, "X"), true); });
 }
 
 arborlu_status arborlu_apply_factors(arborlu_solver* solver, arborlu_operation operation,
                                      const arborlu_dense* b, const arborlu_dense* x) {
-  return solve(solver, operation, b, x, false);
+  return call_phase(solver, [&](auto& core) { core.solve(operation, given(b, "B"), given(x, "X"), false); });
 }
 
 arborlu_status arborlu_get_inertia(arborlu_solver* solver, int64_t counts[3]) {

@@ -9,14 +9,6 @@
 namespace arborlu::detail {
 namespace {
 
-constexpr Count most_refinements = 30;
-constexpr double progress = 0.5;  // A step must shrink the error by this, or the next is not tried.
-constexpr double singular_correction = 0.2;  // Of the solution's norm.
-
-// A residual above this share of b calls for the test of singularity.
-template <class T>
-constexpr double suspect_residual = is_single<T> ? 3e-5 : 1e-10;
-
 using ColumnSet = std::uint64_t;
 bool contains(ColumnSet set, Index c) { return (set >> c & 1) != 0; }
 
@@ -37,8 +29,9 @@ class Attempt {
   Verdict run(bool with_gmres) {
     inverse_.apply(operation_, b_, x_, columns_);
     now_ = measure(x_);
+    verdict_.first_error = error(now_[0]);
     const Stopwatch clock;
-    if (judge(ARBORLU_INVALID_INPUT, where([&](Index c) { return !std::isfinite(now_[c].value[R::rhs]); })))
+    if (judge(ARBORLU_INVALID_INPUT, where([&](Index c) { return !J::has_finite_rhs(now_[c]); })))
       return verdict_;
     const auto first = suspect_columns() != 0 ? std::optional(norms(x_)) : std::nullopt;
     refine();
@@ -51,7 +44,7 @@ class Attempt {
     }
     for (Index c = 0; c < columns_; ++c) {
       verdict_.backward_error = std::max(verdict_.backward_error, error(now_[c]));
-      verdict_.normwise_error = std::max(verdict_.normwise_error, normwise_error(now_[c]));
+      verdict_.normwise_error = std::max(verdict_.normwise_error, J::normwise_error(now_[c]));
     }
     if (!judge(ARBORLU_SINGULAR, singular_columns(first)))
       judge(ARBORLU_INACCURATE, where([&](Index c) { return error(now_[c]) > tolerance<T>; }));
@@ -60,13 +53,9 @@ class Attempt {
   }
 
  private:
-  using R = Residual<T>;
+  using J = Judgement<T>;
 
-  static double error(const Maxima& m) { return m.value[R::backward_error]; }
-  static double normwise_error(const Maxima& m) {
-    if (m.value[R::residual] == 0 || !std::isfinite(error(m))) return error(m);
-    return m.value[R::residual] / (m.value[R::product_bound] + m.value[R::rhs]);
-  }
+  static double error(const Maxima& m) { return J::error(m); }
 
   template <class Test>
   ColumnSet where(Test test) const {
@@ -87,23 +76,14 @@ class Attempt {
     return a_.measures(columns_);
   }
 
-  // A step is kept only where it helps. The componentwise error stays near 1 until every row is nearly right,
-  // so while it is too large a falling residual counts as help too.
   void refine() {
-    ColumnSet active =
-        where([&](Index c) { return error(now_[c]) > target_error<T> && std::isfinite(error(now_[c])); });
+    ColumnSet active = where([&](Index c) { return J::wants_step(now_[c]); });
     for (; active != 0 && verdict_.refinements < most_refinements; ++verdict_.refinements) {
       inverse_.apply(operation_, r_, trial_, columns_);
       a_.backend().for_each(a_.order(), columns_, Combine<T>{1, x_, 1, trial_});
       const Measures next = measure(trial_);
-      const auto helps = [&](Index c, double factor) {
-        return contains(active, c) &&
-               (error(next[c]) < factor * error(now_[c]) ||
-                (error(now_[c]) > tolerance<T> &&
-                 next[c].value[R::scaled_residual] < progress * now_[c].value[R::scaled_residual]));
-      };
-      const ColumnSet kept = where([&](Index c) { return helps(c, 1); });
-      active = where([&](Index c) { return helps(c, progress) && error(next[c]) > target_error<T>; });
+      const ColumnSet kept = active & where([&](Index c) { return J::helps(now_[c], next[c]); });
+      active = kept & where([&](Index c) { return J::earns_step(now_[c], next[c]); });
       a_.backend().for_each(a_.order(), columns_, Combine<T>{1, trial_, 0, x_, kept});
       for (Index c = 0; c < columns_; ++c)
         if (contains(kept, c)) now_[c] = next[c];
@@ -111,28 +91,21 @@ class Attempt {
   }
 
   ColumnSet suspect_columns() const {
-    return where([&](Index c) {
-      return now_[c].value[R::scaled_residual] > suspect_residual<T> * now_[c].value[R::scaled_rhs];
-    });
+    return where([&](Index c) { return J::is_suspect(now_[c]); });
   }
 
   Measures norms(Columns<const T> v) {
     return a_.reduce(a_.order(), columns_, Norms<T>{v, a_.column_scale(operation_)});
   }
 
-  // A large enough x has a small backward error for any b. But then the next correction is as large as the
-  // first solution was, however often refinement and GMRES have since added that to x. The residual must be
-  // exact, as its rounding errors are then as large as b and can cancel it.
   ColumnSet singular_columns(const std::optional<Measures>& first) {
     const ColumnSet suspect = suspect_columns();
     if (suspect == 0) return 0;
     a_.backend().for_each(a_.order(), columns_, ExactResidual<T>{a_.rows(operation_), b_, x_, r_});
     inverse_.apply(operation_, r_, trial_, columns_);
     const Measures correction = norms(trial_), last = norms(x_);
-    const auto size = [](const Maxima& m) { return m.value[Norms<T>::scaled]; };
     return suspect & where([&](Index c) {
-             return size(correction[c]) >
-                    singular_correction * std::min(size(last[c]), size((first ? *first : last)[c]));
+             return J::shows_singular(correction[c], (first ? *first : last)[c], last[c]);
            });
   }
 

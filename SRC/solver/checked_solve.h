@@ -2,21 +2,15 @@
 #pragma once
 
 #include "solver/inverse.h"
+#include "solver/judgement.h"
 
 namespace arborlu::detail {
-
-// The largest componentwise backward error of a success.
-template <class T>
-constexpr double tolerance = is_single<T> ? 1e-4 : 1e-12;
-
-// Refinement stops here.
-template <class T>
-constexpr double target_error = 64 * epsilon<T>;
 
 struct Verdict {
   arborlu_status status = ARBORLU_SUCCESS;  // Or singular, inaccurate, or invalid input if b is not finite.
   Index column = 0;                         // The first with that status.
   double backward_error = 0, normwise_error = 0;  // Of the worst columns.
+  double first_error = 0;  // The backward error of the factors alone, in the first column.
   Count refinements = 0, gmres_iterations = 0;
   double refinement_seconds = 0;
 };

@@ -127,13 +127,12 @@ bool DeviceMatrix<T>::transversal_is_nonzero() {
 // Assembly in two orders leaves differences of a few roundings. The checked solve uses both triangles as
 // given.
 template <class T>
-Index DeviceMatrix<T>::find_asymmetry() {
+Index DeviceMatrix<T>::find_asymmetry(Range entries) {
   if (a_.map.mirrored && !(hermitian_ && is_complex<T>)) return none;
-  const Index entries = length(entry_rows_);
   FindAsymmetry<T> find{plain_.rows, rows_, scales_.data(), entries, std::sqrt(epsilon<T>)};
   find.a.conjugated = hermitian_;
-  const auto from_end = static_cast<Index>(reduce(entries, 1, find)[0].value[0]);
-  return from_end == 0 ? none : entries - from_end;
+  const auto from_end = static_cast<Index>(reduce(entries.size(), 1, find)[0].value[0]);
+  return from_end == 0 ? none : entries.end - from_end;
 }
 
 template <class T>
@@ -173,19 +172,24 @@ MatrixRows<T> DeviceMatrix<T>::rows(arborlu_operation operation) {
 }
 
 template <class T>
-void DeviceMatrix<T>::residual(arborlu_operation operation, Columns<const T> b, Columns<const T> x,
-                               Columns<T> r, Index columns, double* weights) {
-  // Arioli, Demmel and Duff's threshold, kept from swallowing whole rows of large systems.
-  const double negligible = std::min(1000 * epsilon<T> * order(), std::sqrt(epsilon<T>));
+Residual<T> DeviceMatrix<T>::begin_residual(arborlu_operation operation, Columns<const T> b,
+                                            Columns<const T> x, Columns<T> r, Index columns,
+                                            const Maxima* x_norms) {
   const MatrixRows<T> a = rows(operation);
   const Columns<RowSum<T>> partial{partial_.reserve(backend_.device(), Count{a.segment_count} * columns),
                                    a.segment_count};
+  backend_.for_each(a.segment_count, columns, SumSegments<T>{a, x, partial});
+  return {a, b, x, partial, row_scale(operation), x_norms, negligible_share<T>(order()), r, nullptr};
+}
+
+template <class T>
+void DeviceMatrix<T>::residual(arborlu_operation operation, Columns<const T> b, Columns<const T> x,
+                               Columns<T> r, Index columns, double* weights) {
   Maxima* norms = maxima_.data() + most_columns;
   backend_.for_each(order(), columns, Norms<T>{x, column_scale(operation)}, norms);
-  backend_.for_each(a.segment_count, columns, SumSegments<T>{a, x, partial});
-  backend_.for_each(order(), columns,
-                    Residual<T>{a, b, x, partial, row_scale(operation), norms, negligible, r, weights},
-                    maxima_.data());
+  Residual<T> functor = begin_residual(operation, b, x, r, columns, norms);
+  functor.weights = weights;
+  backend_.for_each(order(), columns, functor, maxima_.data());
 }
 
 template <class T>

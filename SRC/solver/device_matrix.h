@@ -25,6 +25,12 @@ double bounded_magnitude(T value) {
   return std::min(magnitude(Wide<T>(value)), std::numeric_limits<double>::max());
 }
 
+// Arioli, Demmel and Duff's threshold, kept from swallowing whole rows of large systems.
+template <class T>
+double negligible_share(Index order) {
+  return std::min(1000 * epsilon<T> * order, std::sqrt(epsilon<T>));
+}
+
 template <class T>
 class DeviceMatrix {
  public:
@@ -42,7 +48,9 @@ class DeviceMatrix {
 
   void adopt(const Weighing& weighing);
   bool transversal_is_nonzero();  // Which proves that A is structurally regular.
-  Index find_asymmetry();         // The place of an entry that its mirror image contradicts, or none.
+  // The place of an entry that its mirror image contradicts, or none.
+  Index find_asymmetry(Range entries);
+  Index find_asymmetry() { return find_asymmetry({0, length(entry_rows_)}); }
   [[noreturn]] void refuse_asymmetry(Index e) const;
   ScaledMatrix<T> scaled() const;
   const double* row_scale(arborlu_operation operation) const;  // Of op(A).
@@ -54,6 +62,10 @@ class DeviceMatrix {
   void residual(arborlu_operation operation, Columns<const T> b, Columns<const T> x, Columns<T> r,
                 Index columns, double* weights = nullptr);
   Measures measures(Index columns) const;
+
+  // Sums the long rows' segments, and returns the functor that finishes the residual.
+  Residual<T> begin_residual(arborlu_operation operation, Columns<const T> b, Columns<const T> x,
+                             Columns<T> r, Index columns, const Maxima* x_norms);
 
   // Runs a functor that has maxima, and returns them.
   Measures reduce(Index rows, Index columns, const VectorFunctor<T>& functor);

@@ -5,10 +5,6 @@
 namespace arborlu::detail {
 namespace {
 
-Count bytes_of_scalar(arborlu_scalar scalar) {
-  return scalar == ARBORLU_FLOAT ? 4 : scalar == ARBORLU_COMPLEX_DOUBLE ? 16 : 8;
-}
-
 // These follow from the input alone, so ranks that all meet with one do so at the same point.
 bool is_verdict(const AgreedError& error) {
   return error.unanimous() && error.status() <= ARBORLU_NOT_POSITIVE_DEFINITE;
@@ -48,6 +44,7 @@ void DistributedSolver::agree_on_options() {
   grid_.ranks.broadcast(agreed.matching);
   grid_.ranks.broadcast(agreed.tile_size);
   grid_.ranks.broadcast(agreed.mixed);
+  grid_.ranks.broadcast(agreed.schur_unknowns);
   if (grid_.ranks.rank() != 0) agreed.ordering = ARBORLU_ORDERING_AUTO;
 }
 
@@ -110,8 +107,7 @@ void DistributedSolver::release_factors() {
 void DistributedSolver::solve(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
                               bool checked) {
   const Extent columns{0, blocks().agree_on_columns(b, x)};
-  if (grid_.ranks.least(operation) != operation)
-    fail(ARBORLU_INVALID_INPUT, "the ranks were given different operations");
+  agree_on(operation);
   Bytes given(blocks().order() * columns.count * bytes_of_scalar(scalar_)), found(given.size());
   blocks().gather_columns(b, columns, given.data(), options.stream);
   const auto deliver = [&] { blocks().deliver_columns(found.data(), columns, x, options.stream); };

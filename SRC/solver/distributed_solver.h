@@ -29,8 +29,21 @@ class DistributedSolver final : public Solver {
   std::array<Count, 3> inertia() override;
   void report_pivots(const PivotReport& report) override;
 
+  Determinant determinant() override;
+  double condition(arborlu_operation operation) override;
+  void bound_error(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
+                   double* bounds) override;
+  Count null_space(arborlu_operation operation, const arborlu_dense& basis) override;
+  void schur(const arborlu_dense& s) override;
+  void condense(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& g) override;
+  void expand(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x2,
+              const arborlu_dense& x) override;
+  std::unique_ptr<BatchSolver> analyse_batch(const BatchInput& input) override;
+
  private:
   RowBlocks& blocks();
+  RowBlocks schur_blocks();
+  void agree_on(arborlu_operation operation) const;
   void agree_on_options();
   void analyse_blocks();
   Solver& enter();  // Collective. The inner solver, in the same state on all ranks.

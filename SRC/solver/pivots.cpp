@@ -31,7 +31,32 @@ Array<T> spectrum_of(PivotValues<T> pivots, const Tree& tree, Symmetry symmetry,
   return std::move(values);
 }
 
-#define INSTANTIATE(T) template Array<T> spectrum_of(PivotValues<T>, const Tree&, Symmetry, double, bool);
+template <class T>
+void describe_factors(const Tree& tree, Index order, Symmetry symmetry, const FactorCounts& counts,
+                      Statistics& statistics) {
+  const TreeCost cost = cost_of(tree);
+  const bool halved = is_symmetric(symmetry);
+  Index largest = 0;
+  for (Index f = 0; f < tree.fronts(); ++f) largest = std::max(largest, tree.size(f));
+  statistics.set(ARBORLU_STAT_FRONTS, tree.fronts());
+  statistics.set(ARBORLU_STAT_LARGEST_FRONT, largest);
+  statistics.set(ARBORLU_STAT_FACTOR_ENTRIES,
+                 (halved ? (cost.entries + tree.eliminated()) / 2 : cost.entries) + order - tree.positions());
+  statistics.set(ARBORLU_STAT_FLOPS, cost.flops * (is_complex<T> ? 4 : 1) / (halved ? 2 : 1));
+  statistics.set(ARBORLU_STAT_LEVELS, counts.levels);
+  statistics.set(ARBORLU_STAT_FACTOR_BYTES, counts.factor_bytes);
+  statistics.set(ARBORLU_STAT_FUSED_FRONTS, counts.fused_fronts);
+  statistics.set(ARBORLU_STAT_MARSHALLED, counts.marshalled);
+  statistics.set(ARBORLU_STAT_BATCHED_LU, counts.batched_lu);
+  statistics.set(ARBORLU_STAT_BATCHED_TRSM, counts.batched_trsm);
+  statistics.set(ARBORLU_STAT_BATCHED_GEMM, counts.batched_gemm);
+  statistics.set(ARBORLU_STAT_DENSE_FACTORS, counts.dense_factors);
+  statistics.set(ARBORLU_STAT_DENSE_PRODUCTS, counts.dense_products);
+}
+
+#define INSTANTIATE(T)                                                                               \
+  template void describe_factors<T>(const Tree&, Index, Symmetry, const FactorCounts&, Statistics&); \
+  template Array<T> spectrum_of(PivotValues<T>, const Tree&, Symmetry, double, bool);
 ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace arborlu::detail

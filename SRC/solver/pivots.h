@@ -1,7 +1,8 @@
-// What is read from the pivots of a factorization.
+// What is read from the pivots and the shape of a factorization.
 #pragma once
 
 #include "CplusplusFactor/factorization.h"
+#include "solver/settings.h"
 
 namespace arborlu::detail {
 
@@ -11,5 +12,10 @@ namespace arborlu::detail {
 template <class T>
 Array<T> spectrum_of(PivotValues<T> pivots, const Tree& tree, Symmetry symmetry, double null_level,
                      bool any_may_be_null);
+
+// Sets the statistics of one factorization. The rows that the tree lacks are singletons.
+template <class T>
+void describe_factors(const Tree& tree, Index order, Symmetry symmetry, const FactorCounts& counts,
+                      Statistics& statistics);
 
 }  // namespace arborlu::detail

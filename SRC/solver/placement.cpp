@@ -40,6 +40,12 @@ bool gpu_finishes_first(const Tree& tree, double weight) {
 
 }  // namespace
 
+void check_user_order(const Options& options, Count n) {
+  if (options.ordering == ARBORLU_ORDERING_USER && length(options.user_order) != n)
+    fail(ARBORLU_INVALID_INPUT, "the user's ordering has {} unknowns, but the matrix has {}",
+         length(options.user_order), n);
+}
+
 CostModel likely_costs(const Options& options, const arborlu_matrix& a) {
   const bool gpu =
       options.device == ARBORLU_DEVICE_AUTO

@@ -3,15 +3,33 @@
 
 #include "CplusplusFactor/backend.h"
 #include "analysis/symbolic.h"
+#include "base/parallel.h"
+#include "base/stopwatch.h"
 #include "solver/settings.h"
 
 namespace arborlu::detail {
+
+template <class T>
+Symmetry symmetry_of(arborlu_symmetry declared) {
+  if (declared == ARBORLU_GENERAL) return Symmetry::general;
+  if (declared == ARBORLU_POSITIVE_DEFINITE) return Symmetry::definite;
+  return declared == ARBORLU_SYMMETRIC && is_complex<T> ? Symmetry::symmetric : Symmetry::hermitian;
+}
+
+// The work of one scalar operation of an LU factorization, in real double-precision flops.
+template <class T>
+double flop_weight(Symmetry symmetry) {
+  return (is_complex<T> ? 4.0 : 1.0) / (is_single<T> ? 2 : 1) / (is_symmetric(symmetry) ? 2 : 1);
+}
+
+// Throws if the options have the user's ordering, for another number of unknowns.
+void check_user_order(const Options& options, Count n);
 
 // The costs to analyse under, before the tree and so the choice of device is known.
 CostModel likely_costs(const Options& options, const arborlu_matrix& a);
 
 // With the device on auto, takes a GPU that works unless the CPU is predicted to finish first. Data that is
-// on a GPU stays there. `weight` is the work of one scalar operation in real flops.
+// on a GPU stays there. See flop_weight.
 std::unique_ptr<Device> choose_device(const Options& options, arborlu_memory memory, const Tree& tree,
                                       double weight);
 
@@ -47,6 +65,35 @@ class Visit {
  private:
   Device& device_;
   void* stream_;
+};
+
+// One call on an analysed system, which leaves its time and the peak of memory in the statistics.
+class Call {
+ public:
+  Call(Device& device, const Options& options, Statistics& statistics, int seconds = none)
+      : device_(device),
+        statistics_(statistics),
+        seconds_(seconds),
+        threads_(options.threads),
+        visit(device, options.stream) {
+    device.set_limit(options.memory_limit);
+  }
+  ~Call() {
+    if (seconds_ != none) statistics_.set(static_cast<arborlu_statistic>(seconds_), clock_.seconds());
+    statistics_.set(ARBORLU_STAT_PEAK_BYTES, device_.peak());
+  }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+ private:
+  Device& device_;
+  Statistics& statistics_;
+  int seconds_;  // The statistic that takes the time, or none.
+  Stopwatch clock_;
+  ThreadScope threads_;
+
+ public:
+  const Visit visit;
 };
 
 // Throws unless the pointer is non-null and in such memory.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "solver/operand.h"
 #include "solver/peers.h"
 
 namespace arborlu::detail {
@@ -22,12 +23,7 @@ struct Operand {
 
 template <class T>
 Operand<T> check_operand(const Visit& visit, const arborlu_dense& dense, Index n, const char* name) {
-  const Count ld = dense.leading_dimension == 0 ? n : dense.leading_dimension;
-  if (dense.columns < 0) fail(ARBORLU_INVALID_INPUT, "{} has {} columns", name, dense.columns);
-  if (ld < n)
-    fail(ARBORLU_INVALID_INPUT, "the leading dimension of {} is {}, less than its {} rows", name, ld, n);
-  if (n > 0 && dense.columns > 0) check_array(dense.values, dense.memory, name);
-  return {{static_cast<T*>(dense.values), ld},
+  return {{static_cast<T*>(dense.values), check_dense(dense, n, name)},
           dense.memory,
           visit.reaches(dense.values, dense.memory, alignof(T))};
 }
@@ -73,13 +69,8 @@ class Passes {
   }
 
   void check_finite(Count first) {
-    const Measures found =
-        system_.inverse().matrix().reduce(n_, count(first), FindFault<T>{fetch(first), nullptr, n_});
-    const int base = system_.analysed().base;
-    for (Index c = 0; c < count(first); ++c)
-      if (found[c].value[0] > 0)
-        fail(ARBORLU_INVALID_INPUT, "the entry of B in row {}, column {} is NaN or infinite",
-             n_ - static_cast<Index>(found[c].value[0]) + base, first + c + base);
+    require_finite(system_.inverse().matrix(), fetch(first), n_, count(first), first, system_.analysed().base,
+                   "B");
   }
 
  private:
@@ -112,11 +103,8 @@ class Passes {
 template <class T>
 void solve_columns(System<T>& system, const Visit& visit, arborlu_operation operation, const arborlu_dense& b,
                    const arborlu_dense& x, bool checked, Statistics& statistics) {
-  if (operation < ARBORLU_NO_TRANSPOSE || operation > ARBORLU_CONJUGATE_TRANSPOSE)
-    fail(ARBORLU_INVALID_INPUT, "the operation is {}, which is no arborlu_operation",
-         static_cast<int>(operation));
-  if (b.columns != x.columns)
-    fail(ARBORLU_INVALID_INPUT, "B has {} columns, but X has {}", b.columns, x.columns);
+  check_operation(operation);
+  check_same_columns(b, x, "X");
   const Operand<T> given = check_operand<T>(visit, b, system.order(), "B"),
                    wanted = check_operand<T>(visit, x, system.order(), "X");
   system.require_regular_structure();

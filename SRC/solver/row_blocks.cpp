@@ -69,17 +69,16 @@ class Indices {
   const char* name_;
 };
 
-// One side is in host memory, and the other in `memory`.
-void copy_rows(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes, Count rows,
-               arborlu_memory memory, void* stream) {
+}  // namespace
+
+void copy_with_host(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes, Count rows,
+                    arborlu_memory memory, void* stream) {
   if (memory == ARBORLU_DEVICE_MEMORY)
     return cuda::transfer(to, to_pitch, from, from_pitch, bytes, rows, stream);
   for (Count row = 0; row < rows; ++row)
     std::memcpy(static_cast<char*>(to) + row * to_pitch, static_cast<const char*>(from) + row * from_pitch,
                 bytes);
 }
-
-}  // namespace
 
 struct RowBlocks::Header {
   Extent rows;
@@ -179,7 +178,7 @@ Bytes RowBlocks::gather_values(const void* values, arborlu_memory memory, void* 
   std::byte* own = whole.data() + entries_[ranks_.rank()].first * scalar_bytes_;
   if (const Count bytes = bytes_of(values_); bytes > 0) {
     check_array(values, memory, "the values");
-    copy_rows(own, bytes, values, bytes, bytes, 1, memory, stream);
+    copy_with_host(own, bytes, values, bytes, bytes, 1, memory, stream);
   }
   ranks_.complete(whole.data(), scalar_bytes_, entries_);
   std::copy_n(own, values_.size(), values_.begin());
@@ -214,18 +213,18 @@ Count RowBlocks::pitch(const arborlu_dense& dense) const {
 void RowBlocks::gather_columns(const arborlu_dense& given, Extent columns, std::byte* whole,
                                void* stream) const {
   if (own_rows() > 0 && columns.count > 0)
-    copy_rows(whole + rows_[ranks_.rank()].first * scalar_bytes_, order() * scalar_bytes_,
-              static_cast<const std::byte*>(given.values) + columns.first * pitch(given), pitch(given),
-              own_rows() * scalar_bytes_, columns.count, given.memory, stream);
+    copy_with_host(whole + rows_[ranks_.rank()].first * scalar_bytes_, order() * scalar_bytes_,
+                   static_cast<const std::byte*>(given.values) + columns.first * pitch(given), pitch(given),
+                   own_rows() * scalar_bytes_, columns.count, given.memory, stream);
   ranks_.complete(whole, scalar_bytes_, rows_, columns.count, order());
 }
 
 void RowBlocks::deliver_columns(const std::byte* whole, Extent columns, const arborlu_dense& wanted,
                                 void* stream) const {
   if (own_rows() > 0 && columns.count > 0)
-    copy_rows(static_cast<std::byte*>(wanted.values) + columns.first * pitch(wanted), pitch(wanted),
-              whole + rows_[ranks_.rank()].first * scalar_bytes_, order() * scalar_bytes_,
-              own_rows() * scalar_bytes_, columns.count, wanted.memory, stream);
+    copy_with_host(static_cast<std::byte*>(wanted.values) + columns.first * pitch(wanted), pitch(wanted),
+                   whole + rows_[ranks_.rank()].first * scalar_bytes_, order() * scalar_bytes_,
+                   own_rows() * scalar_bytes_, columns.count, wanted.memory, stream);
 }
 
 }  // namespace arborlu::detail

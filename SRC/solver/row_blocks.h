@@ -9,6 +9,14 @@ namespace arborlu::detail {
 
 using Bytes = Array<std::byte>;
 
+inline Count bytes_of_scalar(arborlu_scalar scalar) {
+  return scalar == ARBORLU_FLOAT ? 4 : scalar == ARBORLU_COMPLEX_DOUBLE ? 16 : 8;
+}
+
+// One side is in host memory, and the other in `memory`.
+void copy_with_host(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes, Count rows,
+                    arborlu_memory memory, void* stream);
+
 // All the ranks' entries, as triplets in the order of their blocks.
 struct WholeMatrix {
   arborlu_matrix view;

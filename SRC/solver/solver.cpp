@@ -6,18 +6,14 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/stopwatch.h"
+#include "solver/estimates.h"
+#include "solver/null_space.h"
 #include "solver/peers.h"
 #include "solver/right_hand_sides.h"
+#include "solver/schur.h"
 
 namespace arborlu::detail {
 namespace {
-
-template <class T>
-Symmetry symmetry_of(arborlu_symmetry declared) {
-  if (declared == ARBORLU_GENERAL) return Symmetry::general;
-  if (declared == ARBORLU_POSITIVE_DEFINITE) return Symmetry::definite;
-  return declared == ARBORLU_SYMMETRIC && is_complex<T> ? Symmetry::symmetric : Symmetry::hermitian;
-}
 
 template <class T>
 std::unique_ptr<Analysed> analyse_on_host(const arborlu_matrix& a, const Options& options,
@@ -28,15 +24,19 @@ std::unique_ptr<Analysed> analyse_on_host(const arborlu_matrix& a, const Options
   r.symmetry = symmetry_of<T>(a.symmetry);
   r.base = a.base;
   r.has_values = a.values != nullptr || a.entries == 0;
-  if (options.ordering == ARBORLU_ORDERING_USER) {
-    if (length(options.user_order) != a.n)
-      fail(ARBORLU_INVALID_INPUT, "the user's ordering has {} unknowns, but the matrix has {}",
-           length(options.user_order), a.n);
-    r.user_order = options.user_order;
-  }
-  r.request = {is_symmetric(r.symmetry), options.matching, {options.ordering, r.user_order, 0, costs}};
-  if (r.symmetry == Symmetry::definite) r.request.matching = ARBORLU_NEVER;
+  check_user_order(options, a.n);
+  if (options.ordering == ARBORLU_ORDERING_USER) r.user_order = options.user_order;
   const auto* values = static_cast<const T*>(a.values);
+  if (!options.schur_unknowns.empty()) {
+    // A value that is not finite is named in the numbers of the whole.
+    if (r.has_values) magnitudes_of(r.matrix, values, is_hermitian(r.symmetry), a.base);
+    r.partition.emplace(std::move(r.matrix), options.schur_unknowns, a.base);
+    r.matrix = r.partition->interior_matrix();
+    r.user_order = r.partition->interior_order(r.user_order);
+  }
+  r.request = {
+      is_symmetric(r.symmetry), options.matching, {options.ordering, r.user_order, 0, costs}, !r.partition};
+  if (r.symmetry == Symmetry::definite) r.request.matching = ARBORLU_NEVER;
   const Array<double> magnitudes =
       r.has_values ? magnitudes_of(r.matrix, values, is_hermitian(r.symmetry), a.base) : Array<double>();
   r.analysis = analyse_once(options.grid, r.matrix.pattern, magnitudes, r.request);
@@ -48,6 +48,12 @@ std::unique_ptr<Analysed> analyse_on_host(const arborlu_matrix& a, const Options
 template <class T>
 class TypedSolver final : public Solver {
  public:
+  std::unique_ptr<BatchSolver> analyse_batch(const BatchInput& input) override {
+    system_.reset();
+    statistics = {};
+    return make_batch_solver<T>(input, options, statistics);
+  }
+
   void analyse(const arborlu_matrix& a) override {
     const ThreadScope threads(options.threads);
     const Stopwatch clock;
@@ -62,8 +68,7 @@ class TypedSolver final : public Solver {
     statistics.set(ARBORLU_STAT_SECONDS_ORDERING, analysed->analysis.ordering_seconds);
 
     const Stopwatch planning;
-    const double weight =
-        (is_complex<T> ? 4.0 : 1.0) / (is_single<T> ? 2 : 1) / (is_symmetric(analysed->symmetry) ? 2 : 1);
+    const double weight = flop_weight<T>(analysed->symmetry);
     std::unique_ptr<Device> device = choose_device(options, a.memory, analysed->analysis.tree, weight);
     statistics.set(ARBORLU_STAT_DEVICE, device->is_gpu() ? ARBORLU_DEVICE_GPU : ARBORLU_DEVICE_CPU);
     auto system = std::make_unique<System<T>>(std::move(analysed), std::move(device), options, statistics);
@@ -81,29 +86,29 @@ class TypedSolver final : public Solver {
   }
 
   void factor() override {
-    const Call call(*this, ARBORLU_STAT_SECONDS_FACTOR);
+    const Call call = enter(ARBORLU_STAT_SECONDS_FACTOR);
     system_->factor();
   }
 
   void refactor(const void* values, arborlu_memory memory) override {
-    const Call call(*this, ARBORLU_STAT_SECONDS_FACTOR);
+    const Call call = enter(ARBORLU_STAT_SECONDS_FACTOR);
     system_->load(call.visit, values, memory);
     system_->factor();
   }
 
   void release_factors() override {
-    const Call call(*this);
+    const Call call = enter();
     system_->forget_factors();
   }
 
   void solve(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
              bool checked) override {
-    const Call call(*this, ARBORLU_STAT_SECONDS_SOLVE);
-    solve_columns(*system_, call.visit, operation, b, x, checked, statistics);
+    const Call call = enter(ARBORLU_STAT_SECONDS_SOLVE);
+    solve_columns(whole_system(), call.visit, operation, b, x, checked, statistics);
   }
 
   std::array<Count, 3> inertia() override {
-    const Call call(*this);
+    const Call call = enter();
     if (!is_hermitian(system_->analysed().symmetry))
       fail(ARBORLU_INVALID_INPUT,
            "inertia needs a matrix that was given as real symmetric, Hermitian or positive definite");
@@ -116,8 +121,8 @@ class TypedSolver final : public Solver {
   }
 
   void report_pivots(const PivotReport& report) override {
-    const Call call(*this);
-    system_->factor_even_if_singular();
+    const Call call = enter();
+    whole_system().factor_even_if_singular();
     const Singletons& singletons = system_->analysed().analysis.singletons;
     const Scaling& scaling = system_->weighing().scaling;
     const auto join = [](auto* out, const auto&... parts) {
@@ -142,34 +147,53 @@ class TypedSolver final : public Solver {
     std::memcpy(report.pivots, pivots.data(), bytes_of(pivots));
   }
 
+  Determinant determinant() override {
+    const Call call = enter();
+    return determinant_of(*system_);
+  }
+
+  double condition(arborlu_operation operation) override {
+    const Call call = enter();
+    return estimate_condition(*system_, operation);
+  }
+
+  void bound_error(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
+                   double* bounds) override {
+    const Call call = enter();
+    bound_errors(whole_system(), call.visit, operation, b, x, bounds);
+  }
+
+  Count null_space(arborlu_operation operation, const arborlu_dense& basis) override {
+    const Call call = enter();
+    return find_null_space(whole_system(), call.visit, operation, basis);
+  }
+
+  void schur(const arborlu_dense& s) override {
+    const Call call = enter();
+    find_schur(*system_, call.visit, s);
+  }
+
+  void condense(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& g) override {
+    const Call call = enter(ARBORLU_STAT_SECONDS_SOLVE);
+    condense_columns(*system_, call.visit, operation, b, g);
+  }
+
+  void expand(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x2,
+              const arborlu_dense& x) override {
+    const Call call = enter(ARBORLU_STAT_SECONDS_SOLVE);
+    expand_columns(*system_, call.visit, operation, b, x2, x);
+  }
+
  private:
-  // One call on the analysed system, which leaves its time and the peak of memory in the statistics.
-  class Call {
-   public:
-    explicit Call(TypedSolver& solver, int seconds = none)
-        : solver_(solver),
-          seconds_(seconds),
-          threads_(solver.options.threads),
-          visit(solver.device(), solver.options.stream) {
-      solver.device().set_limit(solver.options.memory_limit);
-    }
-    ~Call() {
-      if (seconds_ != none)
-        solver_.statistics.set(static_cast<arborlu_statistic>(seconds_), clock_.seconds());
-      solver_.statistics.set(ARBORLU_STAT_PEAK_BYTES, solver_.system_->device().peak());
-    }
-    Call(const Call&) = delete;
-    Call& operator=(const Call&) = delete;
+  Call enter(int seconds = none) { return {device(), options, statistics, seconds}; }
 
-   private:
-    TypedSolver& solver_;
-    int seconds_;  // The statistic that takes the time, or none.
-    Stopwatch clock_;
-    ThreadScope threads_;
-
-   public:
-    const Visit visit;
-  };
+  // For the calls whose vectors would be neither the whole's nor the interior's.
+  System<T>& whole_system() const {
+    if (system_->border() != nullptr)
+      fail(ARBORLU_INVALID_INPUT,
+           "the matrix has Schur unknowns, so it is solved by arborlu_condense and arborlu_expand");
+    return *system_;
+  }
 
   Device& device() const {
     if (!system_) fail(ARBORLU_INVALID_INPUT, "there is no matrix: arborlu_analyse must succeed first");

@@ -5,7 +5,8 @@
 #include <functional>
 #include <memory>
 
-#include "solver/settings.h"
+#include "base/scalar.h"
+#include "solver/batch.h"
 
 namespace arborlu::detail {
 
@@ -13,6 +14,11 @@ struct PivotReport {
   std::int64_t *row_order, *column_order;
   double *row_scale, *column_scale;
   void* pivots;
+};
+
+struct Determinant {
+  Complex<double> phase;
+  double log_abs;
 };
 
 class Solver {
@@ -30,6 +36,19 @@ class Solver {
                      bool checked) = 0;
   virtual std::array<Count, 3> inertia() = 0;
   virtual void report_pivots(const PivotReport& report) = 0;
+
+  virtual Determinant determinant() = 0;
+  virtual double condition(arborlu_operation operation) = 0;
+  virtual void bound_error(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
+                           double* bounds) = 0;
+  virtual Count null_space(arborlu_operation operation, const arborlu_dense& basis) = 0;
+  virtual void schur(const arborlu_dense& s) = 0;
+  virtual void condense(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& g) = 0;
+  virtual void expand(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x2,
+                      const arborlu_dense& x) = 0;
+
+  // Gives up any analysed matrix. The result works with this solver's options and statistics.
+  virtual std::unique_ptr<BatchSolver> analyse_batch(const BatchInput& input) = 0;
 
   Options options;
   Statistics statistics;

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/stopwatch.h"
+#include "solver/mixed.h"
 #include "solver/peers.h"
 #include "solver/pivots.h"
 
@@ -21,7 +22,6 @@ struct Repair {
 constexpr std::array repairs{
     Repair{1e-4, ScalingMethod::automatic, true}, Repair{0.01, ScalingMethod::matching, true},
     Repair{0.1, ScalingMethod::equilibration, true}, Repair{0.3, ScalingMethod::matching, false}};
-constexpr double least_single_threshold = 0.01;  // Single precision has few digits to lose to growth.
 
 constexpr double first_growth = 2;     // Delays that multiply the factors by this call for a matched order.
 constexpr int vectors_of_a_solve = 2;  // B and X, where the caller's cannot be used in place.
@@ -35,6 +35,7 @@ System<T>::System(std::unique_ptr<Analysed> analysed, std::unique_ptr<Device> de
       device_(std::move(device)),
       backend_(make_backend<T>(*device_, options)),
       engine_(make_engine(*backend_, options.grid, options.tile_size)),
+      mixed_(make_mixed_engine(*backend_, options, options.grid)),
       grid_(options.grid),
       statistics_(statistics),
       symmetry_(analysed_->may_be_definite ? Symmetry::definite : analysed_->symmetry) {}
@@ -42,6 +43,9 @@ System<T>::System(std::unique_ptr<Analysed> analysed, std::unique_ptr<Device> de
 template <class T>
 void System<T>::prepare(const Visit& visit, const void* values, arborlu_memory memory) {
   matrix_.emplace(*backend_, analysed_->matrix, is_hermitian(analysed_->symmetry), analysed_->base);
+  if (analysed_->partition)
+    border_.emplace(*backend_, *analysed_->partition, analysed_->symmetry, analysed_->base);
+  statistics_.set(ARBORLU_STAT_MIXED, mixed_ != nullptr);
   if (analysed_->has_values) load(visit, values, memory);
   known_.weighed = analysed_->has_values;
   describe_analysis();
@@ -52,7 +56,7 @@ template <class T>
 void System<T>::describe_analysis() {
   Analysis& analysis = analysed_->analysis;
   tree_ = analysed_tree_ = std::make_shared<const Tree>(std::move(analysis.tree));
-  matrix_->adopt(analysis.weighing);
+  adopt_scaling(analysis.weighing);
   expects_search_ = analysis.weighing.weak_diagonal && !analysis.matched;
   statistics_.set(ARBORLU_STAT_ORDERING, analysis.ordering);
   statistics_.set(ARBORLU_STAT_MATCHED, analysis.matched);
@@ -61,30 +65,20 @@ void System<T>::describe_analysis() {
 }
 
 template <class T>
+void System<T>::adopt_scaling(const Weighing& weighing) {
+  matrix_->adopt(weighing);
+  if (border_) border_->adopt(weighing.scaling);
+}
+
+template <class T>
 void System<T>::plan() {
   release_factors();
+  // Only one device in full precision holds an update that can serve as the Schur complement.
+  const bool bordered = border_ && !mixed_ && grid_ == nullptr && order() > 0;
   inverse_.emplace(*matrix_, analysed_->analysis.singletons,
-                   engine_->plan(tree_, analysed_->matrix.pattern, symmetry_));
-  const FactorCounts counts = inverse_->factors().counts();
-  const TreeCost cost = cost_of(*tree_);
-  const bool halved = is_symmetric(symmetry_);
-  Index largest = 0;
-  for (Index f = 0; f < tree_->fronts(); ++f) largest = std::max(largest, tree_->size(f));
-  statistics_.set(ARBORLU_STAT_FRONTS, tree_->fronts());
-  statistics_.set(ARBORLU_STAT_LARGEST_FRONT, largest);
-  statistics_.set(
-      ARBORLU_STAT_FACTOR_ENTRIES,
-      (halved ? (cost.entries + tree_->eliminated()) / 2 : cost.entries) + order() - tree_->positions());
-  statistics_.set(ARBORLU_STAT_FLOPS, cost.flops * (is_complex<T> ? 4 : 1) / (halved ? 2 : 1));
-  statistics_.set(ARBORLU_STAT_LEVELS, counts.levels);
-  statistics_.set(ARBORLU_STAT_FACTOR_BYTES, counts.factor_bytes);
-  statistics_.set(ARBORLU_STAT_FUSED_FRONTS, counts.fused_fronts);
-  statistics_.set(ARBORLU_STAT_MARSHALLED, counts.marshalled);
-  statistics_.set(ARBORLU_STAT_BATCHED_LU, counts.batched_lu);
-  statistics_.set(ARBORLU_STAT_BATCHED_TRSM, counts.batched_trsm);
-  statistics_.set(ARBORLU_STAT_BATCHED_GEMM, counts.batched_gemm);
-  statistics_.set(ARBORLU_STAT_DENSE_FACTORS, counts.dense_factors);
-  statistics_.set(ARBORLU_STAT_DENSE_PRODUCTS, counts.dense_products);
+                   bordered ? border_->plan(engine(), *tree_, symmetry_)
+                            : engine().plan(tree_, analysed_->matrix.pattern, symmetry_));
+  describe_factors<T>(*tree_, order(), symmetry_, inverse_->factors().counts(), statistics_);
   statistics_.set(ARBORLU_STAT_PREDICTED_BYTES, device_->held() + bytes_to_finish());
 }
 
@@ -135,12 +129,13 @@ void System<T>::load(const Visit& visit, const void* values, arborlu_memory memo
     values = staged_values_.data();
   }
   factored_ = known_.wanted = false;
+  if (border_) border_->whole().load(static_cast<const T*>(values));
   if (matrix_->load(static_cast<const T*>(values))) known_ = {};
 }
 
 template <class T>
 void System<T>::factor() {
-  if (!matrix_->has_values())
+  if (!matrix_->has_values() || (border_ && !border_->whole().has_values()))
     fail(ARBORLU_INVALID_INPUT, "there are no values to factor: give them to arborlu_refactor");
   known_.wanted = false;
   // A pattern alone gave no scaling. New zeros may hide a singular structure behind rounding errors.
@@ -155,9 +150,10 @@ void System<T>::factor() {
 // A difference is judged against the scaling, so that must be made for these values before it refuses them.
 template <class T>
 void System<T>::require_symmetry() {
-  if (matrix_->find_asymmetry() == none) return;
-  if (!known_.weighed) reweigh(ScalingMethod::automatic);
-  if (const Index e = matrix_->find_asymmetry(); e != none) matrix_->refuse_asymmetry(e);
+  DeviceMatrix<T>& a = border_ ? border_->whole() : *matrix_;
+  if (a.find_asymmetry() == none) return;
+  if (!known_.weighed || border_) reweigh(ScalingMethod::automatic);
+  if (const Index e = a.find_asymmetry(); e != none) a.refuse_asymmetry(e);
 }
 
 template <class T>
@@ -167,6 +163,7 @@ void System<T>::factor_values() {
   if (symmetry_ == Symmetry::definite) {
     if (replay()) return;
     if (analysed_->symmetry == Symmetry::definite) {
+      if (widen()) return;
       factored_ = false;
       fail(
           ARBORLU_NOT_POSITIVE_DEFINITE,
@@ -221,7 +218,7 @@ void System<T>::reweigh(ScalingMethod method) {
   Weighing fresh =
       weigh_once(grid_, analysed_->matrix.pattern, magnitudes(), is_symmetric(symmetry_), method);
   factored_ = false;
-  matrix_->adopt(fresh);
+  adopt_scaling(fresh);
   analysed_->analysis.weighing = std::move(fresh);
   analysed_->has_values = known_.weighed = true;
 }
@@ -231,7 +228,7 @@ void System<T>::require_regular_structure() const {
   if (!known_.weighed || !matrix_->has_values() || weighing().unmatched_row == none) return;
   fail(ARBORLU_SINGULAR,
        "the matrix is structurally singular: no choice of nonzero entries gives row {} and column {} a pivot",
-       weighing().unmatched_row + analysed_->base, weighing().unmatched_column + analysed_->base);
+       analysed_->name_of(weighing().unmatched_row), analysed_->name_of(weighing().unmatched_column));
 }
 
 // Makes the next repair that these values have not had. Returns false if none is left.
@@ -281,7 +278,7 @@ template <class T>
 SearchResult System<T>::search(Thresholds thresholds) {
   const Pattern& pattern = analysed_->matrix.pattern;
   const auto attempt = [&](const Tree& tree, double growth) {
-    return engine_->search(tree, pattern, matrix_->scaled(), {symmetry_, thresholds, growth});
+    return engine().search(tree, pattern, matrix_->scaled(), {symmetry_, thresholds, growth});
   };
   const bool may_match = analysed_->request.matching != ARBORLU_NEVER;
   std::optional<Analysis> matched;
@@ -312,13 +309,12 @@ Verdict System<T>::solve(arborlu_operation operation, Columns<const T> b, Column
     statistics_.add(ARBORLU_STAT_GMRES_ITERATIONS, verdict.gmres_iterations);
     statistics_.add(ARBORLU_STAT_SECONDS_REFINEMENT, verdict.refinement_seconds);
     const bool settled = verdict.status == ARBORLU_SINGULAR
-                             ? known_.repairs > 0 && verdict.backward_error <= tolerance<T>
+                             ? !mixed_ && known_.repairs > 0 && verdict.backward_error <= tolerance<T>
                              : verdict.status != ARBORLU_INACCURATE;
-    if (settled || !repair()) return verdict;
+    if (settled || !(widen() || repair())) return verdict;
   }
 }
 
-// Solves for a seeded random solution, or for a random right-hand side, which a singular matrix cannot reach.
 template <class T>
 Verdict System<T>::probe(bool consistent) {
   const Count n = order();
@@ -342,7 +338,7 @@ void System<T>::vouch() {
   while (!vouched_ && order() > 0) {
     const double error = probe(true).backward_error;
     vouched_ = error <= tolerance<T>;
-    if (!vouched_ && !repair())
+    if (!vouched_ && !widen() && !repair())
       fail(ARBORLU_INACCURATE,
            "the factors are inaccurate: a probe solve has a backward error of {:.1e} after every repair",
            error);
@@ -352,7 +348,31 @@ void System<T>::vouch() {
 template <class T>
 void System<T>::reveal_null_pivots() {
   vouch();
+  if (mixed_ && order() > 0 && probe(false).status != ARBORLU_SUCCESS && widen()) vouch();
   if (small_pivots_ && !known_.weighed && probe(false).status != ARBORLU_SUCCESS && repair()) vouch();
+}
+
+// What single precision made of the pivots says nothing of full precision, so this starts from the analysis.
+template <class T>
+bool System<T>::widen() {
+  if (!mixed_) return false;
+  release_factors();
+  mixed_.reset();
+  statistics_.set(ARBORLU_STAT_MIXED, 0);
+  statistics_.set(ARBORLU_STAT_DELAYED_PIVOTS, 0);
+  expects_search_ = tree_ != analysed_tree_ && weighing().weak_diagonal && !analysed_->analysis.matched;
+  tree_ = analysed_tree_;
+  known_.repairs = 0;
+  factor_values();
+  return true;
+}
+
+// The last repair would lose the null pivots.
+template <class T>
+bool System<T>::sharpen() {
+  while (order() > 0 && !(probe(true).first_error <= tolerance<T>))
+    if (known_.repairs + 1 >= length(repairs) || !repair()) return false;
+  return true;
 }
 
 #define INSTANTIATE(T) template class System<T>;

@@ -1,6 +1,7 @@
 // One analysed matrix with its values and factors, and the repairs that replace the factors when they fail.
 #pragma once
 
+#include "solver/border.h"
 #include "solver/checked_solve.h"
 #include "solver/placement.h"
 
@@ -8,7 +9,8 @@ namespace arborlu::detail {
 
 // The host's part of an analysed system.
 struct Analysed {
-  Canonical matrix;
+  Canonical matrix;  // With a partition, its interior.
+  std::optional<Partition> partition;
   Symmetry symmetry;  // As declared.
   int base;
   bool has_values;
@@ -16,6 +18,9 @@ struct Analysed {
   AnalysisRequest request;
   Array<Index> user_order;  // The request refers to it.
   Analysis analysis;
+
+  // What the caller calls a row or a column of the matrix.
+  Index name_of(Index i) const { return (partition ? partition->interior[i] : i) + base; }
 };
 
 template <class T>
@@ -67,6 +72,19 @@ class System {
   // Settles whether small pivots are null, which takes a scaling that was made for these values.
   void reveal_null_pivots();
 
+  // Replaces mixed precision by factors of full precision, until the next analysis. False if they are so
+  // already.
+  bool widen();
+
+  // Repairs the factors until a probe solve needs no refinement to pass. False if no repair achieves that.
+  bool sharpen();
+
+  // Solves for a seeded random solution, or for a random right-hand side, which a singular matrix cannot
+  // reach.
+  Verdict probe(bool consistent);
+
+  Border<T>* border() { return border_ ? &*border_ : nullptr; }
+
   // The singletons' values are not among these. See spectrum_of.
   Array<T> spectrum();
   const Tree& tree() const { return *tree_; }
@@ -85,16 +103,18 @@ class System {
   void reweigh(ScalingMethod method);
   SearchResult search(Thresholds thresholds);
   void adopt(Analysis analysis);
-  Verdict probe(bool consistent);
+  void adopt_scaling(const Weighing& weighing);
   void describe_analysis();
+  Engine<T>& engine() const { return mixed_ ? *mixed_ : *engine_; }
 
   std::unique_ptr<Analysed> analysed_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<Backend<T>> backend_;
-  std::unique_ptr<Engine<T>> engine_;
+  std::unique_ptr<Engine<T>> engine_, mixed_;  // The second is null unless it is in use.
   const Grid* grid_;
   Statistics& statistics_;
   std::optional<DeviceMatrix<T>> matrix_;
+  std::optional<Border<T>> border_;
   Buffer<T> staged_values_, staged_vectors_;
   std::shared_ptr<const Tree> analysed_tree_, tree_;  // The second is replayed: the first, or a search's.
   Symmetry symmetry_;                                 // As factored.

@@ -4,6 +4,7 @@
 
 #include <mutex>
 
+#include "base/for_scalar.h"
 #include "base/parallel.h"
 
 namespace arborlu::detail::cpu {
@@ -30,11 +31,6 @@ auto pass(const T& scalar) {
     return scalar;
 }
 
-template <class T, class... Functions>
-constexpr auto pick(Functions... s_d_c_z) {
-  return std::get<(is_single<T> ? 0 : 1) + (is_complex<T> ? 2 : 0)>(std::tuple(s_d_c_z...));
-}
-
 std::mutex scope_lock;
 int scopes = 0, threads_before = 0;
 
@@ -48,12 +44,12 @@ void subtract_product(Index m, Index n, Index k, Strided<T> a, Strided<T> b, T* 
   const Operand left = operand(a, m, k), right = operand(b, k, n);
   if (m == 1) {  // A row of C: the transposed product is a matrix times a vector.
     const bool plain = right.transpose == CblasNoTrans;
-    pick<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
+    for_scalar<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
         CblasColMajor, plain ? CblasTrans : CblasNoTrans, plain ? k : n, plain ? n : k, pass(minus_one),
         b.values, right.ld, a.values, static_cast<int>(a.column_step), pass(one), c, static_cast<int>(c_ld));
     return;
   }
-  pick<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
+  for_scalar<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
       CblasColMajor, left.transpose, right.transpose, m, n, k, pass(minus_one), a.values, left.ld, b.values,
       right.ld, pass(one), c, static_cast<int>(c_ld));
 }

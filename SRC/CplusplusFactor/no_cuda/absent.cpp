@@ -1,5 +1,6 @@
 // The GPU back end of a build without CUDA.
 #include "CplusplusFactor/cuda/cuda_backend.h"
+#include "CplusplusFactor/cuda/qr.h"
 #include "base/error.h"
 
 namespace arborlu::detail::cuda {
@@ -22,7 +23,14 @@ std::unique_ptr<Backend<T>> make_backend(Device& /*device*/, Index /*tile*/) {
   refuse();
 }
 
-#define INSTANTIATE(T) template std::unique_ptr<Backend<T>> make_backend<T>(Device&, Index);
+template <class T>
+void orthonormalise(Device& /*device*/, T* /*a*/, Index /*rows*/, Index /*columns*/) {
+  refuse();
+}
+
+#define INSTANTIATE(T)                                     \
+  template void orthonormalise(Device&, T*, Index, Index); \
+  template std::unique_ptr<Backend<T>> make_backend<T>(Device&, Index);
 ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace arborlu::detail::cuda

@@ -1,0 +1,14 @@
+// Dense QR by cuSOLVER. This header needs no CUDA.
+#pragma once
+
+#include "CplusplusFactor/device.h"
+#include "base/scalar.h"
+
+namespace arborlu::detail::cuda {
+
+// Replaces packed columns, no more of them than rows, by the Q of their QR factorization. The device is
+// entered and idle, and is idle again on return.
+template <class T>
+void orthonormalise(Device& device, T* a, Index rows, Index columns);
+
+}  // namespace arborlu::detail::cuda
