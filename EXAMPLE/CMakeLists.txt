@@ -29,3 +29,5 @@ foreach(language c cpp)
   add_test(NAME example_simple_${language} COMMAND simple_${language})
   set_tests_properties(example_simple_${language} PROPERTIES PASS_REGULAR_EXPRESSION "^x = 1 2 3\n(x = 2 4 6|inertia = 2 1 0)\n$")
 endforeach()
+
+add_subdirectory(superlu)

@@ -8,6 +8,10 @@ if(TARGET drivers)
   add_dependencies(test_drivers drivers)
 endif()
 add_subdirectory(fuzz)
+add_subdirectory(superlu)
+if(ARBORLU_INSTALL AND ARBORLU_FORTRAN AND ARBORLU_EXAMPLES)
+  add_subdirectory(install)
+endif()
 
 # Generators and checks. A test that uses checked_solver.h links the solver itself, after this.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)

@@ -4,6 +4,10 @@ find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS C CXX)
+if(ARBORLU_FORTRAN)
+  enable_language(Fortran)
+  find_package(MPI REQUIRED COMPONENTS Fortran)
+endif()
 
 # arborlu_import(NAME HEADER LIBRARY [SUFFIX...]) makes arborlu_dep::NAME for a library with no CMake package.
 function(arborlu_import name header library)
@@ -14,8 +18,14 @@ function(arborlu_import name header library)
     IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
 endfunction()
 
-arborlu_import(METIS metis.h metis)
-arborlu_import(AMD amd.h amd suitesparse)
+# A process that preloads ArborLU may have its own METIS and AMD, so ours stay private: AMD is linked statically,
+# and METIS is loaded by its versioned file when it is first needed.
+arborlu_import(AMD_STATIC amd.h libamd.a suitesparse)
+arborlu_import(SuiteSparse SuiteSparse_config.h libsuitesparseconfig.a suitesparse)
+target_link_libraries(arborlu_dep::AMD_STATIC INTERFACE arborlu_dep::SuiteSparse)
+find_path(METIS_INCLUDE_DIR metis.h REQUIRED)
+find_library(METIS_LIBRARY libmetis.so REQUIRED)
+file(REAL_PATH ${METIS_LIBRARY} METIS_FILE)
 arborlu_import(OpenBLAS openblas_config.h openblas openblas-openmp openblas)
 
 if(ARBORLU_CUDA)

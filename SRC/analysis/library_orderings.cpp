@@ -1,6 +1,7 @@
 #include "analysis/library_orderings.h"
 
 #include <amd.h>
+#include <dlfcn.h>
 #include <metis.h>
 
 #include <algorithm>
@@ -30,6 +31,15 @@ Adjacency<I> leading_subgraph(const Pattern& graph, Index count) {
     result.start[v + 1] = length(result.index);
   }
   return result;
+}
+
+// Linked in the usual way, METIS would join the names of a process that preloads ArborLU, and take the calls
+// meant for that process's own METIS. Debian has no static build of it to hide.
+decltype(&METIS_NodeND) private_metis() {
+  static void* const library = dlopen(ARBORLU_METIS_FILE, RTLD_LAZY | RTLD_LOCAL);
+  void* const function = library == nullptr ? nullptr : dlsym(library, "METIS_NodeND");
+  if (function == nullptr) fail(ARBORLU_INTERNAL_ERROR, "METIS cannot be loaded from {}", ARBORLU_METIS_FILE);
+  return reinterpret_cast<decltype(&METIS_NodeND)>(function);
 }
 
 // METIS seeds and draws on the C library's one random stream. It also traps two signals, and then puts the
@@ -69,7 +79,7 @@ Array<Index> metis_order(const Pattern& graph, Index count) {
   idx_t vertices = count;
   const MetisScope scope;
   const int status =
-      METIS_NodeND(&vertices, start.data(), index.data(), nullptr, nullptr, order.data(), position.data());
+      private_metis()(&vertices, start.data(), index.data(), nullptr, nullptr, order.data(), position.data());
   if (status == METIS_ERROR_MEMORY) throw std::bad_alloc();
   if (status != METIS_OK) fail(ARBORLU_INTERNAL_ERROR, "METIS_NodeND failed with status {}", status);
   return {order.begin(), order.end()};

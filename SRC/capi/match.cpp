@@ -1,0 +1,27 @@
+// The entry point of arborlu_match.h.
+#include "analysis/analysis.h"
+#include "arborlu_match.h"
+#include "capi/guard.h"
+#include "solver/device_matrix.h"
+
+using namespace arborlu::detail;
+
+arborlu_status arborlu_match(const arborlu_matrix* a, int64_t* columns, double* row_scale,
+                             double* column_scale) {
+  Message unread;
+  return guard(unread, [&] {
+    require(a, "the matrix");
+    require(columns, "the place for the columns");
+    if (a->memory != ARBORLU_HOST_MEMORY || a->symmetry != ARBORLU_GENERAL)
+      fail(ARBORLU_INVALID_INPUT, "the matrix is not general, or not in host memory");
+    const Canonical matrix = canonicalise(*a);
+    const auto* values = static_cast<const double*>(a->values);
+    const Array<double> magnitudes = values ? magnitudes_of(matrix, values, false, a->base) : Array<double>();
+    const Weighing weighing = weigh(matrix.pattern, magnitudes, false, ScalingMethod::matching);
+    if (weighing.unmatched_row != none) fail(ARBORLU_SINGULAR, "the matrix is structurally singular");
+    for (const Index entry : weighing.transversal) *columns++ = matrix.pattern.index[entry];
+    if (row_scale) std::copy(weighing.scaling.rows.begin(), weighing.scaling.rows.end(), row_scale);
+    if (column_scale)
+      std::copy(weighing.scaling.columns.begin(), weighing.scaling.columns.end(), column_scale);
+  });
+}

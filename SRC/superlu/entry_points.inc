@@ -1,0 +1,217 @@
+// The entry points for one scalar. s.cpp, d.cpp and z.cpp each include this, after their header and after
+// they define T, the C++ scalar; Scalar, the C one; X(name), which adds the letter; PX(name), which adds p
+// and the letter; FILE_X(name) likewise; and TYPED(name), which adds the C scalar's name.
+#include <bit>
+
+#include "superlu/batch.h"
+#include "superlu/drivers.h"
+#include "superlu/problems.h"
+#include "superlu/product.h"
+
+using namespace arborlu::superlu;
+
+namespace {
+
+using R = Real<T>;
+using LUstruct = X(LUstruct_t);
+using ScalePerm = X(ScalePermstruct_t);
+using SolveStruct = X(SOLVEstruct_t);
+using Options = superlu_dist_options_t;
+
+T* typed(Scalar* values) { return reinterpret_cast<T*>(values); }
+T** typed(Scalar** values) { return reinterpret_cast<T**>(values); }
+Arrays<T> arrays(Scalar** values, int_t** indices, int_t** starts) {
+  return {*typed(values), *indices, *starts};
+}
+
+}  // namespace
+
+void PX(gssvx)(Options* options, SuperMatrix* a, ScalePerm* scale_perm, Scalar b[], int ldb, int nrhs,
+               gridinfo_t* grid, LUstruct* lu, SolveStruct* /*solve*/, R* berr, SuperLUStat_t* stat,
+               int* info) {
+  *info = info_of(
+      [&] { drive(SLU_NR_loc, options, a, scale_perm, typed(b), ldb, nrhs, checked(grid), lu, berr, stat); });
+}
+
+void PX(gssvx3d)(Options* options, SuperMatrix* a, ScalePerm* scale_perm, Scalar b[], int ldb, int nrhs,
+                 gridinfo3d_t* grid, LUstruct* lu, SolveStruct* /*solve*/, R* berr, SuperLUStat_t* stat,
+                 int* info) {
+  *info = info_of(
+      [&] { drive(SLU_NR_loc, options, a, scale_perm, typed(b), ldb, nrhs, checked(grid), lu, berr, stat); });
+}
+
+void PX(gssvx_ABglobal)(Options* options, SuperMatrix* a, ScalePerm* scale_perm, Scalar b[], int ldb,
+                        int nrhs, gridinfo_t* grid, LUstruct* lu, R* berr, SuperLUStat_t* stat, int* info) {
+  *info = info_of(
+      [&] { drive(SLU_NC, options, a, scale_perm, typed(b), ldb, nrhs, checked(grid), lu, berr, stat); });
+}
+
+int PX(gssvx3d_csc_batch)(Options* options, int count, int /*m*/, int /*n*/, int /*nnz*/, int nrhs,
+                          handle_t* matrices, Scalar** b, int* ldb, R** /*r*/, R** /*c*/, int** perm_r,
+                          int** perm_c, DiagScale_t* scaled, handle_t* /*factors*/, Scalar** x, int* ldx,
+                          R** berr, gridinfo3d_t* /*grid*/, SuperLUStat_t* stat, int* info) {
+  if (scaled != nullptr && count > 0) std::fill_n(scaled, count, NOEQUIL);
+  *info = info_of([&] {
+    drive_batch<T>(options, {count, nrhs, matrices, typed(b), ldb, typed(x), ldx, berr, perm_r, perm_c},
+                   stat);
+  });
+  return *info;
+}
+
+void PX(GetDiagU)(int_t n, LUstruct* lu, gridinfo_t* /*grid*/, Scalar* diagonal) {
+  const int info = info_of([&] {
+    const Factors<T>* const factors = factors_in<T>(lu);
+    require(factors != nullptr && factors->copy_pivots(n, typed(diagonal)), bad_matrix,
+            "there are no accurate factors of this order to take the diagonal from");
+  });
+  if (info != 0) std::fill_n(typed(diagonal), n, T(NAN));
+}
+
+int_t X(QuerySpace_dist)(int_t /*n*/, LUstruct* lu, gridinfo_t* /*grid*/, SuperLUStat_t* /*stat*/,
+                         superlu_dist_mem_usage_t* usage) {
+  *usage = factors_in<T>(lu) ? factors_in<T>(lu)->usage() : superlu_dist_mem_usage_t{};
+  return 0;
+}
+
+void X(ScalePermstructInit)(const int_t m, const int_t n, ScalePerm* scale_perm) {
+  *scale_perm = {NOEQUIL, nullptr, nullptr, allocate<int>(m, true), allocate<int>(n, true)};
+}
+
+void X(ScalePermstructFree)(ScalePerm* scale_perm) {
+  free_scales(*scale_perm);
+  std::free(std::exchange(scale_perm->perm_r, nullptr));
+  std::free(std::exchange(scale_perm->perm_c, nullptr));
+}
+
+void X(LUstructInit)(const int_t /*n*/, LUstruct* lu) { *lu = {}; }
+
+void X(LUstructFree)(LUstruct* lu) {
+  delete factors_in<T>(lu);
+  *lu = {};
+}
+
+void X(Destroy_LU)(int_t /*n*/, gridinfo_t* /*grid*/, LUstruct* lu) {
+  if (Factors<T>* const factors = factors_in<T>(lu)) factors->release();
+}
+
+int X(DeAllocLlu_3d)(int_t n, LUstruct* lu, gridinfo3d_t* /*grid*/) {
+  X(Destroy_LU)(n, nullptr, lu);
+  return 0;
+}
+
+void X(SolveFinalize)(Options* options, SolveStruct* /*solve*/) {
+  options->SolveInitialized = options->RefineInitialized = NO;
+}
+
+// These have nothing to do: a factorization overwrites the last, and all that a solve needs is in the
+// LUstruct.
+int X(DeAllocGlu_3d)(LUstruct* /*lu*/) { return 0; }
+void X(ZeroLblocks)(int /*rank*/, int /*n*/, gridinfo_t* /*grid*/, LUstruct* /*lu*/) {}
+void X(ZeroUblocks)(int /*rank*/, int /*n*/, gridinfo_t* /*grid*/, LUstruct* /*lu*/) {}
+void X(Destroy_A3d_gathered_on_2d)(SolveStruct* /*solve*/, gridinfo3d_t* /*grid*/) {}
+
+void X(Create_CompRowLoc_Matrix_dist)(SuperMatrix* a, int_t m, int_t n, int_t nnz_loc, int_t m_loc,
+                                      int_t fst_row, Scalar* values, int_t* columns, int_t* row_starts,
+                                      Stype_t stype, Dtype_t dtype, Mtype_t mtype) {
+  describe(a, stype, dtype, mtype, m, n, NRformat_loc{nnz_loc, m_loc, fst_row, values, row_starts, columns});
+}
+
+void X(Create_CompCol_Matrix_dist)(SuperMatrix* a, int_t m, int_t n, int_t nnz, Scalar* values, int_t* rows,
+                                   int_t* column_starts, Stype_t stype, Dtype_t dtype, Mtype_t mtype) {
+  describe(a, stype, dtype, mtype, m, n, NCformat{nnz, values, rows, column_starts});
+}
+
+void X(allocateA_dist)(int_t n, int_t nnz, Scalar** values, int_t** indices, int_t** starts) {
+  arrays(values, indices, starts).make(n, nnz);
+}
+
+void X(CompRow_to_CompCol_dist)(int_t m, int_t n, int_t /*nnz*/, Scalar* values, int_t* columns,
+                                int_t* row_starts, Scalar** new_values, int_t** rows, int_t** column_starts) {
+  succeeds(__func__, [&] {
+    rows_to_columns(m, n, typed(values), columns, row_starts, arrays(new_values, rows, column_starts));
+  });
+}
+
+Scalar* TYPED(Malloc_dist)(int_t count) { return allocate<Scalar>(count); }
+Scalar* TYPED(Calloc_dist)(int_t count) { return allocate<Scalar>(count, true); }
+
+void X(Clone_CompRowLoc_Matrix_dist)(SuperMatrix* a, SuperMatrix* b) { clone<T>(a, b); }
+void X(Copy_CompRowLoc_Matrix_dist)(SuperMatrix* a, SuperMatrix* b) { copy<T>(a, b); }
+void X(Zero_CompRowLoc_Matrix_dist)(SuperMatrix* a) {
+  std::fill_n(values_of<T>(a), local_rows(a).nnz_loc, T());
+}
+void X(ScaleAddId_CompRowLoc_Matrix_dist)(SuperMatrix* a, Scalar c) {
+  scale_add_identity(a, std::bit_cast<T>(c));
+}
+void X(ScaleAdd_CompRowLoc_Matrix_dist)(SuperMatrix* a, SuperMatrix* b, Scalar c) {
+  scale_add(a, b, std::bit_cast<T>(c));
+}
+int FILE_X(Print_CompRowLoc_Matrix_dist)(FILE* file, SuperMatrix* a) { return print<T>(file, a); }
+int X(Print_CompRowLoc_Matrix_dist)(SuperMatrix* a) { return print<T>(stdout, a); }
+
+void PX(gsmv_init)(SuperMatrix* a, int_t* row_to_rank, gridinfo_t* grid, PX(gsmv_comm_t) * exchange) {
+  *exchange = {};
+  succeeds(__func__, [&] {
+    exchange->val_tosend = new Product<T>(block_of<T>(a, SLU_NR_loc), row_to_rank, checked(grid).comm);
+  });
+}
+
+void PX(gsmv)(int_t absolute, SuperMatrix* a, gridinfo_t* grid, PX(gsmv_comm_t) * exchange, Scalar x[],
+              Scalar y[]) {
+  const bool done = succeeds(__func__, [&] {
+    auto* const product = static_cast<Product<T>*>(exchange->val_tosend);
+    require(product != nullptr, bad_matrix, "the product was not set up");
+    product->apply(absolute != 0, block_of<T>(a, SLU_NR_loc), typed(x), typed(y), grid->comm);
+  });
+  if (!done) std::fill_n(typed(y), local_rows(a).m_loc, T(NAN));
+}
+
+void PX(gsmv_finalize)(PX(gsmv_comm_t) * exchange) {
+  delete static_cast<Product<T>*>(std::exchange(exchange->val_tosend, nullptr));
+}
+
+void X(readhb_dist)(int /*rank*/, FILE* file, int_t* m, int_t* n, int_t* nnz, Scalar** values, int_t** rows,
+                    int_t** starts) {
+  read_columns(file, ARBORLU_FILE_BOEING, *m, *n, *nnz, arrays(values, rows, starts));
+}
+
+void X(readrb_dist)(int rank, FILE* file, int_t* m, int_t* n, int_t* nnz, Scalar** values, int_t** rows,
+                    int_t** starts) {
+  X(readhb_dist)(rank, file, m, n, nnz, values, rows, starts);
+}
+
+void X(readMM_dist)(FILE* file, int_t* m, int_t* n, int_t* nnz, Scalar** values, int_t** rows,
+                    int_t** starts) {
+  read_columns(file, ARBORLU_FILE_MATRIX_MARKET, *m, *n, *nnz, arrays(values, rows, starts));
+}
+
+void X(readtriple_dist)(FILE* file, int_t* m, int_t* n, int_t* nnz, Scalar** values, int_t** rows,
+                        int_t** starts) {
+  read_columns(file, ARBORLU_FILE_TRIPLETS, *m, *n, *nnz, arrays(values, rows, starts));
+}
+
+void X(readtriple_noheader)(FILE* file, int_t* m, int_t* n, int_t* nnz, Scalar** values, int_t** rows,
+                            int_t** starts) {
+  read_columns(file, ARBORLU_FILE_BARE_TRIPLETS, *m, *n, *nnz, arrays(values, rows, starts));
+}
+
+int X(read_binary)(FILE* file, int_t* m, int_t* n, int_t* nnz, Scalar** values, int_t** rows,
+                   int_t** starts) {
+  return read_columns(file, ARBORLU_FILE_BINARY, *m, *n, *nnz, arrays(values, rows, starts)) ? 0 : -1;
+}
+
+void X(GenXtrue_dist)(int_t n, int_t nrhs, Scalar* x, int_t ldx) { make_solution(n, nrhs, typed(x), ldx); }
+
+void X(FillRHS_dist)(char* trans, int_t nrhs, Scalar* x, int_t ldx, SuperMatrix* a, Scalar* b, int_t ldb) {
+  make_right_side(*trans, nrhs, typed(x), ldx, a, typed(b), ldb);
+}
+
+void X(inf_norm_error_dist)(int_t n, int_t nrhs, Scalar* x, int_t ldx, Scalar* xtrue, int_t ldxtrue,
+                            gridinfo_t* /*grid*/) {
+  print_errors(true, n, nrhs, typed(x), ldx, typed(xtrue), ldxtrue, MPI_COMM_SELF);
+}
+
+void PX(inf_norm_error)(int rank, int_t n, int_t nrhs, Scalar x[], int_t ldx, Scalar xtrue[], int_t ldxtrue,
+                        MPI_Comm comm) {
+  print_errors(rank == 0, n, nrhs, typed(x), ldx, typed(xtrue), ldxtrue, comm);
+}

@@ -1,0 +1,26 @@
+# A user's project: the examples, built against an installed ArborLU, or against the git repository ARBORLU_URL.
+cmake_minimum_required(VERSION 3.25)
+project(Consumer LANGUAGES C CXX Fortran)
+enable_testing()
+
+if(ARBORLU_URL)
+  include(FetchContent)
+  FetchContent_Declare(ArborLU GIT_REPOSITORY ${ARBORLU_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(ArborLU)
+else()
+  find_package(ArborLU REQUIRED)
+endif()
+
+function(program name library)
+  foreach(form "" _static)
+    add_executable(${name}${form} ${ARGN})
+    target_link_libraries(${name}${form} PRIVATE ArborLU::${library}${form})
+    add_test(NAME ${name}${form} COMMAND ${name}${form})
+  endforeach()
+endfunction()
+
+program(c arborlu simple.c)
+program(cpp arborlu simple.cpp)
+program(fortran fortran solve.f90)
+program(superlu_c superlu_dist solve.c model.c)
+program(superlu_fortran superlu_dist_fortran superlu_real.F90)

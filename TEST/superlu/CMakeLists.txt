@@ -1,0 +1,12 @@
+add_executable(test_superlu drivers_test.cpp habits_test.cpp tools_test.cpp main.cpp)
+target_link_libraries(test_superlu PRIVATE ArborLU::superlu_dist MPI::MPI_CXX GTest::gtest)
+target_compile_options(test_superlu PRIVATE -O0)
+foreach(ranks 1 2 4 6)
+  arborlu_mpi_test(superlu.ranks_${ranks} ${ranks} test_superlu)
+endforeach()
+
+if(ARBORLU_FORTRAN)
+  add_executable(test_fortran module_test.F90)
+  target_link_libraries(test_fortran PRIVATE ArborLU::fortran)
+  arborlu_mpi_test(fortran.module 2 test_fortran)
+endif()
