@@ -21,11 +21,13 @@ struct Effort {
 
 // Near the root there are idle threads for more attempts, which pay if the factorization dwarfs the ordering.
 Effort effort_for(const Graph& graph, const LevelSets& levels, Searches searches, double share) {
-  constexpr double near_root = 0.2, upper_levels = 0.02, many_flops_for_each_edge = 1e5;
-  const double flops = std::pow(levels.best_weights[in_separator], 3);
+  constexpr double near_root = 0.2, upper_levels = 0.02;  // Shares.
+  constexpr double light = 200,
+                   heavy = 1e5;  // The separator's flops for each edge: surfaces lie below the first.
+  const double flops = std::pow(levels.best_weights[in_separator], 3) / length(graph.index);
   Effort effort{1, 1, 0};
-  if (share > upper_levels) effort = {1, 3, 1};
-  if (share > near_root && flops > many_flops_for_each_edge * length(graph.index)) effort = {3, 3, 2};
+  if (share > upper_levels) effort = {1, share > near_root || flops > light ? 3 : 2, 1};
+  if (share > near_root && flops > heavy) effort = {3, 3, 2};
   if (!searches.multilevel) effort.hierarchies = 0;
   if (!searches.level_sets) effort.level_searches = 0;
   return effort;
