@@ -59,14 +59,15 @@ class Backend {
   virtual void complete_panels(const FrontView<T>& view, const Batch& batch) = 0;
   virtual void complete_updates(const FrontView<T>& /*view*/, const Batch& /*batch*/) {}
 
-  // Variable-size batches. Diagonal blocks are at most tuning().block wide.
+  // Variable-size batches. Diagonal blocks are at most 64 wide on a GPU, and tuning().block is no more.
   virtual void factor_diagonals(const FrontView<T>& view, const LuOp<T>* ops, Index count) = 0;
   virtual void solve_panels(const FrontView<T>& view, TileList<TrsmOp<T>> list) = 0;
   virtual void update(const FrontView<T>& view, TileList<GemmOp<T>> list) = 0;
   virtual void assemble(const FrontView<T>& view, TileList<GemmOp<T>> list) = 0;  // Gathers alone.
 
   // The same for one large operation. A block wider than tuning().block must be general or definite, with no
-  // marked pivots, and at most tuning().dense_block wide. Call prepare_dense before the first.
+  // marked pivots, and at most tuning().dense_block wide. Panels need all of it, as it was factored. Call
+  // prepare_dense before the first.
   virtual void prepare_dense() {}
   virtual void factor_diagonal(const FrontView<T>& view, const LuOp<T>& op) = 0;
   virtual void solve_panel(const FrontView<T>& view, const TrsmOp<T>& op) = 0;
@@ -91,7 +92,8 @@ inline Tuning shrunk(Tuning tuning, Index tile) {
   tuning.search_whole = std::min(tuning.search_whole, tile);
   tuning.block = std::min(tuning.block, tile);
   tuning.dense_block = std::min(tuning.dense_block, 2 * tuning.block);
-  tuning.dense_pivots = std::min(tuning.dense_pivots, 4 * tuning.block);
+  tuning.dense_pivots = std::min(tuning.dense_pivots, 3 * tuning.block);
+  tuning.wide_pivots = std::min(tuning.wide_pivots, 4 * tuning.block);
   return tuning;
 }
 

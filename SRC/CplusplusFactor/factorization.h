@@ -29,7 +29,7 @@ double null_level(Index order) {
 
 // The shape of one factorization, and what it runs.
 struct FactorCounts {
-  Count levels = 0, factor_bytes = 0;
+  Count levels = 0, factor_bytes = 0, spilled_bytes = 0;
   Count fused_fronts = 0, marshalled = 0, batched_lu = 0, batched_trsm = 0, batched_gemm = 0;
   Count dense_factors = 0, dense_products = 0;
 };
@@ -50,6 +50,9 @@ class Factorization {
 
   // What factoring, and then solving for `columns` at once, will take beyond what is held now.
   virtual Count bytes_needed(Index columns) const = 0;
+
+  // Before the first factorization: tries to need this much less, by keeping the factors in host memory.
+  virtual void spill(Count /*bytes*/) {}
 
   // Returns the Notice bits. The factors are complete whatever they say.
   virtual int factor(const ScaledMatrix<T>& a) = 0;

@@ -6,7 +6,7 @@ namespace arborlu::detail {
 
 template <class T>
 Factors<T>::Factors(Backend<T>& backend, const Plan& plan, Index order)
-    : backend_(backend), plan_(plan), mirror_(backend.device()), ops_(plan) {
+    : backend_(backend), plan_(plan), mirror_(backend.device()), ops_(plan), spill_(backend.device(), plan) {
   view_.fronts = mirror_(plan.fronts);
   view_.children = mirror_(plan.children);
   view_.run_start = mirror_(plan.schedule.run_start);
@@ -38,6 +38,7 @@ void Factors<T>::allocate() {
   Device& device = backend_.device();
   const Count n = plan_.tree->eliminated();
   view_.arena = arena_.reserve(device, plan_.arena_size);
+  spill_.allocate(view_.arena);
   view_.values = values_.reserve(device, length(plan_.assembly.places));
   view_.pivoting.diagonal = pivots_.reserve(device, 2 * n);
   view_.pivoting.subdiagonal = pivots_.data() + n;
@@ -66,18 +67,25 @@ int Factors<T>::factor(const ScaledMatrix<T>& a) {
 
 template <class T>
 void Factors<T>::run_levels() {
-  for (const Level& level : plan_.schedule.levels) {
+  const Index levels = length(plan_.schedule.levels);
+  for (Index l = 0; l < levels; ++l) {
     const NamedRange range(backend_.device(), "level");
-    backend_.device().concurrently(level.batches.size(), [&](Index k) {
-      const Batch& batch =
-          plan_.schedule.batches[level.batches.end - 1 - k];  // The longest work starts first.
-      if (batch.kind == BatchKind::fused) return backend_.factor_fused(view_, batch);
-      backend_.assemble(view_, ops_.assemblies.of(plan_.steps[batch.steps.end - 1]));
-      backend_.complete_panels(view_, batch);
-      batch.kind == BatchKind::batched ? factor_batched(batch) : factor_dense(batch);
-      backend_.complete_updates(view_, batch);
+    const Range batches = plan_.schedule.levels[l].batches;
+    // The longest work starts first, and the factors of the level before leave meanwhile.
+    backend_.device().concurrently(batches.size() + (spill_.has(l - 1) ? 1 : 0), [&](Index k) {
+      k < batches.size() ? factor_batch(plan_.schedule.batches[batches.end - 1 - k]) : spill_.save(l - 1);
     });
   }
+  spill_.save(levels - 1);
+}
+
+template <class T>
+void Factors<T>::factor_batch(const Batch& batch) {
+  if (batch.kind == BatchKind::fused) return backend_.factor_fused(view_, batch);
+  backend_.assemble(view_, ops_.assemblies.of(plan_.steps[batch.steps.end - 1]));
+  backend_.complete_panels(view_, batch);
+  batch.kind == BatchKind::batched ? factor_batched(batch) : factor_dense(batch);
+  backend_.complete_updates(view_, batch);
 }
 
 template <class T>
@@ -119,6 +127,7 @@ FactorCounts Factors<T>::counts() const {
   FactorCounts counts;
   counts.levels = length(plan_.schedule.levels);
   counts.factor_bytes = plan_.factor_size * Count{sizeof(T)};
+  counts.spilled_bytes = plan_.spills.empty() ? 0 : counts.factor_bytes;
   counts.marshalled = length(plan_.blocks);
   for (const Batch& batch : plan_.schedule.batches) {
     if (batch.kind == BatchKind::fused) counts.fused_fronts += batch.fronts.size();

@@ -3,6 +3,7 @@
 
 #include "CplusplusFactor/factorization.h"
 #include "CplusplusFactor/marshalled.h"
+#include "CplusplusFactor/spill.h"
 
 namespace arborlu::detail {
 
@@ -19,11 +20,13 @@ class Factors {
   int factor(const ScaledMatrix<T>& a);
 
   const FrontView<T>& view() const { return view_; }
+  const Spill<T>& spill() const { return spill_; }
   PivotValues<T> pivots() const;
 
  private:
   void allocate();
   void run_levels();
+  void factor_batch(const Batch& batch);
   void factor_batched(const Batch& batch);
   void factor_dense(const Batch& batch);
 
@@ -35,6 +38,7 @@ class Factors {
   const Block* blocks_ = nullptr;
   const Index* slots_ = nullptr;
   Buffer<T> arena_, values_, pivots_;
+  Spill<T> spill_;
   Buffer<int> notices_;
   Count factorizations_ = 0;
   std::function<void()> replay_;

@@ -2,6 +2,7 @@
 #include "CplusplusFactor/factors.h"
 #include "CplusplusFactor/search.h"
 #include "CplusplusFactor/triangular_solve.h"
+#include "base/stopwatch.h"  // KNOB
 
 namespace arborlu::detail {
 namespace {
@@ -9,36 +10,58 @@ namespace {
 template <class T>
 class LocalFactorization final : public Factorization<T> {
  public:
-  LocalFactorization(Backend<T>& backend, Plan plan, Index order)
-      : plan_(std::move(plan)),
-        factors_(backend, plan_, order),
-        solve_(backend, plan_, factors_.view(), order) {}
-
-  FactorCounts counts() const override { return factors_.counts(); }
-  Count bytes_needed(Index columns) const override {
-    return factors_.bytes_needed() + solve_.bytes_needed(columns);
+  LocalFactorization(Backend<T>& backend, Plan plan, Index order) : backend_(backend), order_(order) {
+    planned_.emplace(backend, std::move(plan), order);
   }
-  int factor(const ScaledMatrix<T>& a) override { return factors_.factor(a); }
-  PivotValues<T> pivots() override { return factors_.pivots(); }
+
+  FactorCounts counts() const override { return planned_->factors.counts(); }
+  Count bytes_needed(Index columns) const override {
+    return planned_->factors.bytes_needed() + planned_->solve.bytes_needed(columns);
+  }
+  int factor(const ScaledMatrix<T>& a) override { return planned_->factors.factor(a); }
+  PivotValues<T> pivots() override { return planned_->factors.pivots(); }
+
+  // More levels take a few more operations, and the solves want room for a repair.
+  void spill(Count bytes) override {
+    constexpr double margin = 0.95;
+    if (planned_->factors.bytes_needed() == 0) return;
+    const Count arena = planned_->plan.arena_size - divide_up<Count>(bytes, sizeof(T));
+    if (auto plan =
+            make_spilling_plan(planned_->plan, static_cast<Count>(margin * static_cast<double>(arena))))
+      planned_.emplace(backend_, std::move(*plan), order_);
+  }
 
   Columns<const T> last_update() const override {
-    const Front& last = *std::max_element(plan_.fronts.begin(), plan_.fronts.end(),
+    const Array<Front>& fronts = planned_->plan.fronts;
+    const Front& last = *std::max_element(fronts.begin(), fronts.end(),
                                           [](const Front& a, const Front& b) { return a.id < b.id; });
-    return {factors_.view().arena + last.update, last.update_ld};
+    return {planned_->factors.view().arena + last.update, last.update_ld};
   }
 
   void apply(const ScaledMatrix<T>& a, arborlu_operation operation, Columns<const T> b, Columns<T> x,
              Index columns) override {
-    solve_.load(a, operation, b, columns);
-    solve_.forward();
-    solve_.backward();
-    solve_.store(a, x);
+    TriangularSolve<T>& solve = planned_->solve;
+    solve.load(a, operation, b, columns);
+    solve.forward();
+    solve.backward();
+    solve.store(a, x);
   }
 
  private:
-  Plan plan_;
-  Factors<T> factors_;
-  TriangularSolve<T> solve_;
+  struct Planned {
+    Planned(Backend<T>& backend, Plan given, Index order)
+        : plan(std::move(given)),
+          factors(backend, plan, order),
+          solve(backend, plan, factors.view(), order, &factors.spill()) {}
+
+    Plan plan;
+    Factors<T> factors;
+    TriangularSolve<T> solve;
+  };
+
+  Backend<T>& backend_;
+  Index order_;
+  std::optional<Planned> planned_;
 };
 
 template <class T>
@@ -54,9 +77,16 @@ class LocalEngine final : public Engine<T> {
 
   std::optional<SearchResult> search(const Tree& tree, const Pattern& pattern, const ScaledMatrix<T>& a,
                                      const SearchRequest& request) override {
+    Stopwatch c0;  // KNOB
     PivotSearch<T> search(backend_, tree, pattern, request);
+    const double t1 = c0.seconds();  // KNOB
     if (!search.run(a, true)) return std::nullopt;
-    return reorder(tree, search.outcome());
+    const double t2 = c0.seconds();  // KNOB
+    auto result = reorder(tree, search.outcome());
+    if (getenv("PLAN_TIMES"))
+      printf("    search: prepare %.1f run %.1f reorder %.1f\n", 1e3 * t1, 1e3 * (t2 - t1),
+             1e3 * (c0.seconds() - t2));  // KNOB
+    return result;
   }
 
  private:

@@ -4,10 +4,11 @@ namespace arborlu::detail {
 
 template <class T>
 TriangularSolve<T>::TriangularSolve(Backend<T>& backend, const Plan& plan, const FrontView<T>& view,
-                                    Index order)
+                                    Index order, const Spill<T>* spill)
     : backend_(backend),
       plan_(plan),
       view_(view),
+      spill_(spill),
       row_position_(invert(plan.tree->row_order, order)),
       mirror_(backend.device()),
       sweeper_(backend.make_sweeper(plan)) {
@@ -93,8 +94,14 @@ void TriangularSolve<T>::run_sweep(bool upper, bool forward) {
   const auto levels = [this, forward, sweep = sweep(upper)] {
     const Index count = length(plan_.schedule.levels);
     sweeper_->begin_sweep();
-    for (Index l = 0; l < count; ++l)
-      forward ? sweeper_->forward(sweep, l) : sweeper_->backward(sweep, count - 1 - l);
+    const bool spilled = !plan_.spills.empty();
+    const Index first = forward ? 0 : count - 1, step = forward ? 1 : -1;
+    if (spilled) spill_->restore(first);
+    for (Index l = first; l >= 0 && l < count; l += step)
+      backend_.device().concurrently(spilled ? 2 : 1, [&](Index part) {
+        if (part == 1) return spill_->restore(l + step);
+        forward ? sweeper_->forward(sweep, l) : sweeper_->backward(sweep, l);
+      });
   };
   Recorded& recorded = recorded_[{upper, forward, width_}];
   if (recorded.runs++ == 0) return levels();

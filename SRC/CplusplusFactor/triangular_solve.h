@@ -4,6 +4,7 @@
 #include <map>
 
 #include "CplusplusFactor/factorization.h"
+#include "CplusplusFactor/spill.h"
 
 namespace arborlu::detail {
 
@@ -13,7 +14,8 @@ template <class T>
 class TriangularSolve {
  public:
   // The plan and the view must outlive this. The view need not be complete before the first load.
-  TriangularSolve(Backend<T>& backend, const Plan& plan, const FrontView<T>& view, Index order);
+  TriangularSolve(Backend<T>& backend, const Plan& plan, const FrontView<T>& view, Index order,
+                  const Spill<T>* spill = nullptr);
 
   Count bytes_needed(Index columns) const;
 
@@ -40,6 +42,7 @@ class TriangularSolve {
   Backend<T>& backend_;
   const Plan& plan_;
   const FrontView<T>& view_;
+  const Spill<T>* spill_;  // Needed if the plan spills.
   Array<Index> row_position_, column_position_;
   Mirrors mirror_;
   Side rows_{}, columns_{};

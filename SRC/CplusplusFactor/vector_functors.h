@@ -3,6 +3,8 @@
 // order.
 #pragma once
 
+#include <concepts>
+
 #include "CplusplusFactor/operations.h"
 
 namespace arborlu::detail {
@@ -17,7 +19,10 @@ struct Columns {
 
   ARBORLU_HD T& operator()(Index row, Index column) const { return values[row + column * ld]; }
   Columns from(Count column) const { return {values + column * ld, ld}; }
-  ARBORLU_HD operator Columns<const T>() const requires(!std::is_const_v<T>) { return {values, ld}; }
+  template <std::same_as<const T> Const>
+  ARBORLU_HD operator Columns<Const>() const {
+    return {values, ld};
+  }
 };
 
 struct Maxima {

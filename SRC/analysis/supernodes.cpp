@@ -32,6 +32,16 @@ class LevelShares {
   std::vector<Index> width_;
 };
 
+// Saving a front pays for some zeros, but for no more than a column has entries on average. That keeps their
+// share of very sparse factors modest.
+double affordable_front_cost(const EliminationTree& tree, const CostModel& costs) {
+  constexpr double least_zeros = 14;
+  const Index n = length(tree.parent);
+  const double entries =
+      2.0 * static_cast<double>(std::accumulate(tree.below.begin(), tree.below.begin() + n, Count{0}));
+  return std::min(costs.front, costs.factor_entry * std::max(entries / (n + 1), least_zeros));
+}
+
 // For each column that is the last of a front, the front's pivots; 0 for every other.
 //
 // A child joins its parent if all the zeros that it would then hold cost less than passing its update.
@@ -39,6 +49,7 @@ class LevelShares {
 Array<Index> amalgamate(const EliminationTree& tree, const ForestPasses& passes, const CostModel& costs) {
   const Array<Index>& size = tree.size;
   const LevelShares shares(passes, length(size));
+  const double front = affordable_front_cost(tree, costs);
   Array<Index> pivots(size.size());
   Array<float> waste(size.size());  // The seconds spent on a front's zeros.
   const auto try_merge = [&](Index child, Index j) {
@@ -47,7 +58,7 @@ Array<Index> amalgamate(const EliminationTree& tree, const ForestPasses& passes,
     const double wasted =
         waste[child] +
         2 * width * new_rows * (costs.factor_entry + costs.flop * (2 * rows + new_rows + width));
-    double saved = costs.front + costs.update_entry * rows * rows;
+    double saved = front + costs.update_entry * rows * rows;
     if (pivots[child] + pivots[j] <= pivots_in_one_step) saved += costs.level * shares.of(child, j);
     if (new_rows > 0 && wasted >= saved) return;
     pivots[j] += std::exchange(pivots[child], 0);

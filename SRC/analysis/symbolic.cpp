@@ -103,12 +103,12 @@ CostModel cpu_costs(int threads) {
   return {.flop = share / 30e9,
           .factor_entry = share * 6e-9,
           .update_entry = share * 1e-9,
-          .front = share * 2e-7,
+          .front = share * 6e-7,
           .level = 5e-6};
 }
 
 CostModel gpu_costs() {
-  return {.flop = 1 / 35e12, .factor_entry = 1.2e-10, .update_entry = 1e-11, .front = 2e-9, .level = 1e-5};
+  return {.flop = 1 / 35e12, .factor_entry = 1.2e-10, .update_entry = 1e-11, .front = 2e-8, .level = 1e-5};
 }
 
 OrderedTree order_and_factor(const Pattern& graph, const OrderingRequest& request) {

@@ -120,6 +120,7 @@ typedef enum arborlu_statistic {
   ARBORLU_STAT_SECONDS_SEARCH, /* the last pivot search, with its new plan */
   ARBORLU_STAT_SECONDS_SOLVE,
   ARBORLU_STAT_SECONDS_REFINEMENT, /* the part of the solve after the first application of the factors */
+  ARBORLU_STAT_SPILLED_BYTES,      /* of the factors that lie in host memory, for want of room on the GPU */
   ARBORLU_STAT_MIXED,              /* 1 while the factors have less precision than the matrix */
   ARBORLU_STAT_MEMBERS,            /* of a batch */
   ARBORLU_STAT_LONE_MEMBERS        /* that needed factors of their own for the present values */

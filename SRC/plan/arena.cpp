@@ -29,12 +29,16 @@ class Chunks {
  public:
   explicit Chunks(Index levels) : shared_(levels + 1, none) {}
 
+  Index reserve_alone(Index birth, Index death, Count size) {
+    chunks_.push_back({birth, death, size});
+    return length(chunks_) - 1;
+  }
+
   // Calls come in order of birth. Small blocks with one lifetime share a chunk.
   Spot reserve(Index birth, Index death, Count size, bool aligned) {
     Index chunk = size < lone_size ? shared_[death] : none;
     if (chunk == none || chunks_[chunk].birth != birth) {
-      chunk = length(chunks_);
-      chunks_.push_back({birth, death});
+      chunk = reserve_alone(birth, death, 0);
       if (size < lone_size) shared_[death] = chunk;
     }
     const Count offset = aligned ? round_up(chunks_[chunk].size, alignment) : chunks_[chunk].size;
@@ -104,6 +108,7 @@ class Layout {
     const Schedule& schedule = plan_.schedule;
     for (Index l = 0; l < levels_; ++l)
       std::fill_n(level_of_.begin() + schedule.levels[l].fronts.begin, schedule.levels[l].fronts.size(), l);
+    const bool spills = plan_.tuning.spill_group > 0;
     Array<Count> written(levels_ + 1);
     for (Index l = 0; l < levels_; ++l) {
       const Range batches = schedule.levels[l].batches;
@@ -111,10 +116,22 @@ class Layout {
            r < schedule.batches[batches.end - 1].runs.end; ++r)
         place_run({schedule.run_start[r], schedule.run_start[r + 1]}, l);
       written[l] = plan_.factor_size = round_up(plan_.factor_size, alignment);
+      const Count begin = l == 0 ? 0 : written[l - 1];
+      if (spills)
+        plan_.spills.push_back(
+            {chunks_.reserve_alone(l, l + 1, written[l] - begin), begin, written[l] - begin});
     }
     written[levels_] = plan_.factor_size;
+    if (spills) std::fill(written.begin(), written.end(), 0);
     plan_.arena_size = chunks_.pack(written);
+    for (Plan::Spill& spill : plan_.spills)
+      spill.arena = chunks_.address({static_cast<Index>(spill.arena), 0}, plan_.arena_size);
     parallel_for(length(plan_.fronts), light_grain, [&](Index k) {
+      if (spills) {
+        const Plan::Spill& spill = plan_.spills[level_of_[k]];
+        plan_.fronts[k].lower += spill.arena - spill.host;
+        plan_.fronts[k].upper += spill.arena - spill.host;
+      }
       plan_.fronts[k].update = chunks_.address(update_[k], plan_.arena_size);
       if (!scratch_.empty() && scratch_[k].chunk != none)
         plan_.fronts[k].upper = chunks_.address(scratch_[k], plan_.arena_size);

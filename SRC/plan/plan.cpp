@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "base/stopwatch.h"  // KNOB
 #include "plan/arena.h"
 
 namespace arborlu::detail {
 namespace {
 
 constexpr Count front_grain = 2048;
+constexpr double smallest_group = 1.0 / 32;  // Of the arena. Below it, single fronts decide what is needed.
 constexpr Index column_alignment =
     4;  // Columns of unfused fronts start on a 32-byte sector, in double precision.
 constexpr Index cache_period = 256;  // Columns this far apart would share cache sets.
@@ -93,7 +95,9 @@ void invert_maps(Plan& plan) {
 
 void cut_steps(Plan& plan, Batch& batch) {
   // Only L U and Cholesky have dense kernels for a wide block.
-  const bool wide = batch.kind == BatchKind::dense && !plan.is_marked(plan.fronts[batch.fronts.begin]) &&
+  const Front& longest = plan.fronts[batch.fronts.begin];
+  const bool wide = batch.kind == BatchKind::dense && longest.pivots >= plan.tuning.wide_pivots &&
+                    !plan.is_marked(longest) &&
                     (plan.symmetry == Symmetry::general || plan.symmetry == Symmetry::definite);
   const Index width = wide ? plan.tuning.dense_block : plan.tuning.block;
   batch.steps.begin = length(plan.steps);
@@ -121,6 +125,26 @@ void cut_steps(Plan& plan, Batch& batch) {
   batch.steps.end = length(plan.steps);
 }
 
+// As far as the arena's size. May be repeated.
+void lay_out(Plan& plan) {
+  plan.schedule = schedule_fronts(*plan.tree, plan.assembly, plan.tuning);
+  plan.inbox_slots = plan.factor_size = 0;
+  plan.spills.clear();
+  describe_fronts(plan);
+  const Array<Index> place = invert(plan.schedule.order, plan.tree->fronts());
+  lay_out_arena(plan, place);
+  describe_children(plan, place);
+}
+
+void complete(Plan& plan) {
+  invert_maps(plan);
+  for (Batch& batch : plan.schedule.batches)
+    if (batch.kind != BatchKind::fused) cut_steps(plan, batch);
+  plan.row_inboxes = map_inboxes(*plan.tree, plan.assembly, plan.assembly.row_map);
+  if (!plan.assembly.column_map.empty())
+    plan.column_inboxes = map_inboxes(*plan.tree, plan.assembly, plan.assembly.column_map);
+}
+
 }  // namespace
 
 bool Plan::is_marked(const Front& front) const {
@@ -134,19 +158,33 @@ Plan make_plan(std::shared_ptr<const Tree> tree, const Pattern& a, Symmetry symm
   plan.tree = std::move(tree);
   plan.symmetry = symmetry;
   plan.tuning = tuning;
+  Stopwatch c0;  // KNOB
   plan.assembly = map_assembly(*plan.tree, a, is_symmetric(symmetry));
-  plan.schedule = schedule_fronts(*plan.tree, plan.assembly, tuning);
-  describe_fronts(plan);
-  const Array<Index> place = invert(plan.schedule.order, plan.tree->fronts());
-  lay_out_arena(plan, place);
-  describe_children(plan, place);
-  invert_maps(plan);
-  for (Batch& batch : plan.schedule.batches)
-    if (batch.kind != BatchKind::fused) cut_steps(plan, batch);
-  plan.row_inboxes = map_inboxes(*plan.tree, plan.assembly, plan.assembly.row_map);
-  if (!plan.assembly.column_map.empty())
-    plan.column_inboxes = map_inboxes(*plan.tree, plan.assembly, plan.assembly.column_map);
+  const double t1 = c0.seconds();  // KNOB
+  lay_out(plan);
+  const double t2 = c0.seconds();  // KNOB
+  complete(plan);
+  if (getenv("PLAN_TIMES"))
+    printf("    assembly %.1f layout %.1f rest %.1f\n", 1e3 * t1, 1e3 * (t2 - t1),
+           1e3 * (c0.seconds() - t2));  // KNOB
   return plan;
+}
+
+std::optional<Plan> make_spilling_plan(const Plan& roomy, Count arena_limit) {
+  Plan plan;
+  plan.tree = roomy.tree;
+  plan.symmetry = roomy.symmetry;
+  plan.tuning = roomy.tuning;
+  plan.assembly = roomy.assembly;
+  const auto limit = static_cast<double>(arena_limit);
+  for (double group = limit; group >= limit * smallest_group && group >= 1; group /= 2) {
+    plan.tuning.spill_group = group;
+    lay_out(plan);
+    if (plan.arena_size > arena_limit) continue;
+    complete(plan);
+    return plan;
+  }
+  return std::nullopt;
 }
 
 }  // namespace arborlu::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "plan/front.h"
 
@@ -27,10 +28,20 @@ struct Plan {
   // end.
   Count factor_size = 0, arena_size = 0;
 
+  // Factors that spill are in the arena during their own level and the next, and then only in host memory.
+  struct Spill {
+    Count arena, host, size;
+  };
+  std::vector<Spill> spills;  // For each level, or empty.
+
   // Whether one of the front's pivots is null or 2 x 2, which the vendors' dense kernels cannot do.
   bool is_marked(const Front& front) const;
 };
 
 Plan make_plan(std::shared_ptr<const Tree> tree, const Pattern& a, Symmetry symmetry, const Tuning& tuning);
+
+// The same arithmetic in an arena of at most this many scalars, with the factors in host memory. None if that
+// is too little for the largest fronts.
+std::optional<Plan> make_spilling_plan(const Plan& roomy, Count arena_limit);
 
 }  // namespace arborlu::detail

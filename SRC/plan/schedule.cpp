@@ -1,5 +1,6 @@
-// Small fronts near the leaves go first, level by height, so that no early level waits for a large front.
-// The others go by depth, which puts siblings side by side and keeps each update for one level only.
+// Small fronts near the leaves go as early as they can. The others go as late as they can, which puts
+// siblings side by side and keeps each update for one level only. Where factors spill, this is done for one
+// group after another.
 #include "plan/schedule.h"
 
 #include <algorithm>
@@ -13,6 +14,7 @@ constexpr double flops_per_entry = 30;  // Assembling an entry of a front takes 
 constexpr double flops_per_front = 3000;
 constexpr double runs_per_subtree_limit = 8;  // Lighter subtrees are packed together.
 constexpr double level_overhead = 0.5;        // Starting a level, against the time of one small front.
+constexpr Index shallow_tree = 24;            // Levels, below which chains have nothing to gain.
 
 // Fronts that one worker takes in turn.
 struct Unit {
@@ -26,6 +28,8 @@ struct Unit {
 struct Units {
   Array<Unit> units;
   Array<Index> of_front;
+  Index levels = 0;
+  Array<Index> group_ends{};  // The level after the last of each group.
 
   void add(const Tree& tree, Index f, Index unit) {
     of_front[f] = unit;
@@ -38,7 +42,7 @@ struct Units {
 // Makes level 0 of the light subtrees, heaviest first. Other fronts are left at none.
 Units pack_subtrees(const Tree& tree, const Tuning& tuning) {
   Units result{{}, Array<Index>(tree.fronts(), none)};
-  if (tuning.subtree_size == 0) return result;
+  if (tuning.subtree_size == 0 || tuning.spill_group > 0) return result;
   Array<double> work(tree.fronts(), 0.0);
   Array<Index> size(tree.fronts(), 0), count(tree.fronts(), 1);
   double total = 0;
@@ -74,17 +78,40 @@ Units pack_subtrees(const Tree& tree, const Tuning& tuning) {
   return result;
 }
 
-// Gives each remaining front a unit. With chains, a small front joins the run of its one latest child, which
-// leaves at most log2(n) low levels however deep the tree is.
-Units complete(Units result, const Tree& tree, const Assembly& assembly, const Tuning& tuning, bool chains) {
+// Cuts the postorder into groups, and returns where each starts.
+Array<Index> cut_groups(const Tree& tree, double limit) {
+  Array<Index> start(1, 0);
+  double held = 0;
+  for (Index f = 0; f < tree.fronts() && limit > 0; ++f) {
+    const double entries = front_entries(tree.pivots(f), tree.updates(f));
+    if (f > start.back() && held + entries > limit) {
+      start.push_back(f);
+      held = 0;
+    }
+    held += entries;
+  }
+  start.push_back(tree.fronts());
+  return start;
+}
+
+// Gives each remaining front a unit, at the earliest level that its group allows. With chains, a small front
+// joins the run of its one latest child, which leaves at most log2(n) low levels however deep the tree is.
+Units complete(Units result, const Tree& tree, const Assembly& assembly, const Tuning& tuning,
+               const Array<Index>& groups, bool chains) {
   const Index subtrees = length(result.units);
   result.units.reserve(tree.fronts());
-  for (Index f = 0; f < tree.fronts(); ++f) {
+  result.levels = subtrees > 0 ? 1 : 0;
+  for (Index f = 0, group = 0, floor = 0; f < tree.fronts(); ++f) {
+    if (f == groups[group + 1]) {
+      ++group;
+      result.group_ends.push_back(floor = result.levels);
+    }
     if (result.of_front[f] != none) continue;
     const bool fused = tree.size(f) <= tuning.fused_sizes.back();
     bool low = fused;
-    Index level = none, latest = none;
+    Index level = floor - 1, latest = none;
     for (const Index child : assembly.children_of(f)) {
+      if (child < groups[group]) continue;
       const Index unit = result.of_front[child];
       low = low && result.units[unit].low;
       if (result.units[unit].level == level) latest = none;
@@ -95,46 +122,45 @@ Units complete(Units result, const Tree& tree, const Assembly& assembly, const T
                        result.units[latest].low == low && (chains || !low);
     if (!joins) result.units.push_back({level + 1, 0, 0, none, fused, low});
     result.add(tree, f, joins ? latest : length(result.units) - 1);
+    result.levels = std::max(result.levels, result.units[result.of_front[f]].level + 1);
   }
+  result.group_ends.push_back(result.levels);
   return result;
 }
 
-// The longest run of each low level.
-Array<Index> low_levels(const Units& units, Index subtrees) {
-  Array<Index> longest;
-  for (Index u = 0; u < length(units.units); ++u) {
+// In small fronts, as if each level had a worker for every run.
+double duration(const Units& units, Index subtrees) {
+  Array<Index> longest(units.levels, 1);
+  for (Index u = subtrees; u < length(units.units); ++u) {
     const Unit& unit = units.units[u];
-    if (!unit.low) continue;
-    if (unit.level >= length(longest)) longest.resize(unit.level + 1, 0);
-    if (u >= subtrees) longest[unit.level] = std::max(longest[unit.level], unit.length);
+    longest[unit.level] = std::max(longest[unit.level], unit.length);
   }
-  return longest;
+  return std::accumulate(longest.begin(), longest.end(), level_overhead * units.levels);
+}
+
+void postpone_upper_units(const Tree& tree, const Array<Index>& groups, Units& units) {
+  for (Index f = tree.fronts() - 1, group = length(groups) - 2; f >= 0; --f) {
+    if (f < groups[group]) --group;
+    Unit& unit = units.units[units.of_front[f]];
+    if (unit.low || unit.top != f) continue;
+    const Index parent = tree.parent[f];
+    unit.level = (parent == none || parent >= groups[group + 1] ? units.group_ends[group]
+                                                                : units.units[units.of_front[parent]].level) -
+                 1;
+  }
 }
 
 Units form_units(const Tree& tree, const Assembly& assembly, const Tuning& tuning) {
-  const Units subtrees = pack_subtrees(tree, tuning);
-  const auto duration = [&](const Units& units) {
-    const Array<Index> longest = low_levels(units, length(subtrees.units));
-    return std::accumulate(longest.begin(), longest.end(), level_overhead * length(longest));
-  };
-  Units plain = complete(subtrees, tree, assembly, tuning, false);
-  Units chained = complete(subtrees, tree, assembly, tuning, true);
-  return duration(chained) < duration(plain) ? std::move(chained) : std::move(plain);
-}
-
-// Returns the number of levels.
-Index level_by_depth(const Tree& tree, Units& units) {
-  const Index low_count = length(low_levels(units, 0));
-  Index depths = 0;
-  for (Index f = tree.fronts() - 1; f >= 0; --f) {
-    Unit& unit = units.units[units.of_front[f]];
-    if (unit.low || unit.top != f) continue;
-    unit.level = tree.parent[f] == none ? 0 : units.units[units.of_front[tree.parent[f]]].level + 1;
-    depths = std::max(depths, unit.level + 1);
+  const Array<Index> groups = cut_groups(tree, tuning.spill_group);
+  Units subtrees = pack_subtrees(tree, tuning);
+  const Index count = length(subtrees.units);
+  Units units = complete(subtrees, tree, assembly, tuning, groups, false);
+  if (units.levels > shallow_tree * length(groups)) {
+    Units chained = complete(std::move(subtrees), tree, assembly, tuning, groups, true);
+    if (duration(chained, count) < duration(units, count)) units = std::move(chained);
   }
-  for (Unit& unit : units.units)
-    if (!unit.low) unit.level = low_count + depths - 1 - unit.level;
-  return low_count + depths;
+  postpone_upper_units(tree, groups, units);
+  return units;
 }
 
 // Units of one level and class form a batch. Fronts of one step, of a few, and of many are batched apart,
@@ -166,8 +192,8 @@ class Classes {
 }  // namespace
 
 Schedule schedule_fronts(const Tree& tree, const Assembly& assembly, const Tuning& tuning) {
-  Units units = form_units(tree, assembly, tuning);
-  const Index levels = level_by_depth(tree, units);
+  const Units units = form_units(tree, assembly, tuning);
+  const Index levels = units.levels;
   const Index runs = length(units.units);
   const Classes classes(tree, tuning);
 

@@ -24,7 +24,12 @@ struct Tuning {
 
   Index block = 0;                 // Pivots in one step of a batched front.
   Index dense_pivots = unlimited;  // A front with this many pivots gets calls of its own,
+  Index wide_pivots = unlimited;   // and one with this many takes them
   Index dense_block = 0;           // in steps of this many.
+
+  // If positive, the factors do not stay in the arena, and fronts are scheduled in groups of this many
+  // entries.
+  double spill_group = 0;
 
   TileShape gemm_tile{};
   Index trsm_rows = 0;          // In one tile of a panel.

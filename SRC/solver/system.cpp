@@ -156,10 +156,28 @@ void System<T>::require_symmetry() {
   if (const Index e = a.find_asymmetry(); e != none) a.refuse_asymmetry(e);
 }
 
+// A GPU that is short of room leaves the factors in host memory. The prediction stays what would avoid that.
+template <class T>
+void System<T>::make_room() {
+  const Count bytes = bytes_to_finish();
+  if (bytes == 0) return;
+  if (const Count lack = bytes - device_->room();
+      lack > 0 && device_->is_gpu() && inverse_->factors().counts().spilled_bytes == 0) {
+    try {
+      inverse_->factors().spill(lack);
+    } catch (...) {
+      release_factors();
+      throw;
+    }
+  }
+  device_->require(bytes_to_finish());
+  statistics_.set(ARBORLU_STAT_SPILLED_BYTES, inverse_->factors().counts().spilled_bytes);
+}
+
 template <class T>
 void System<T>::factor_values() {
   if (!inverse_) plan();
-  if (const Count bytes = bytes_to_finish(); bytes > 0) device_->require(bytes);
+  make_room();
   if (symmetry_ == Symmetry::definite) {
     if (replay()) return;
     if (analysed_->symmetry == Symmetry::definite) {
@@ -171,6 +189,7 @@ void System<T>::factor_values() {
     }
     symmetry_ = analysed_->symmetry;
     plan();
+    make_room();
   }
   // After a search on these very values, the checked solve alone decides.
   if (expects_search_ || (!replay() && known_.repairs == 0)) repair();
@@ -257,7 +276,7 @@ bool System<T>::repair() {
   statistics_.add(ARBORLU_STAT_SEARCHES, 1);
   statistics_.set(ARBORLU_STAT_DELAYED_PIVOTS, found.delayed);
   plan();
-  device_->require(bytes_to_finish());
+  make_room();
   replay();
   statistics_.set(ARBORLU_STAT_SECONDS_SEARCH, clock.seconds());
   return true;

@@ -95,6 +95,7 @@ class System {
   void plan();
   void release_factors();
   Count bytes_to_finish();
+  void make_room();
   bool replay();
   void require_symmetry();
   void factor_values();

@@ -314,7 +314,7 @@ TEST_P(Kernels, TrsmUndoesTheProduct) {
     std::vector<Rig::Trsm> ops;
     std::vector<Matrix> expected;
     for (const auto& [rows, n] : std::vector<std::pair<Index, Index>>{
-             {1, 1}, {0, 3}, {17, 8}, {64, 64}, {65, 33}, {260, 9}, {40, 150}})
+             {1, 1}, {0, 3}, {17, 8}, {64, 64}, {65, 33}, {260, 9}, {40, batched ? 57 : 150}})
       for (int kind = 0; kind < 3; ++kind) {
         const Matrix block = dominant(n), x = random(rows, n);
         const Matrix b = x * (kind == 0 ? upper(block) : transposed(unit_lower(block)));

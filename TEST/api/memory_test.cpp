@@ -29,7 +29,8 @@ TEST_P(Memory, ThePredictedNeedIsEnoughForAnyNumberOfColumns) {
 TEST_P(Memory, ALowerLimitIsRefusedWithBothFiguresAndCanBeLifted) {
   const System a = convection(16, 16, 16);
   const std::int64_t need = predicted_bytes(make_solver(), a);
-  for (const std::int64_t limit : {need / 2, need / 100}) {
+  // A GPU makes do with half: see the next test.
+  for (const std::int64_t limit : {need / (GetParam() == ARBORLU_DEVICE_GPU ? 10 : 2), need / 100}) {
     CheckedSolver solver = make_solver();
     solver.set(ARBORLU_OPTION_MEMORY_LIMIT, limit);
     ASSERT_TRUE(solver.gave(solver.analyse(a)));
@@ -40,6 +41,29 @@ TEST_P(Memory, ALowerLimitIsRefusedWithBothFiguresAndCanBeLifted) {
     EXPECT_EQ(solver.statistic(ARBORLU_STAT_PEAK_BYTES), peak);
     solver.set(ARBORLU_OPTION_MEMORY_LIMIT, 0);
     EXPECT_TRUE(solver.refactors_and_solves(a));
+  }
+}
+
+TEST_P(Memory, AGpuSpillsWhatDoesNotFitAndGivesTheSameBits) {
+  if (GetParam() != ARBORLU_DEVICE_GPU) GTEST_SKIP() << "a CPU has nowhere to spill to";
+  const System a = convection(24, 24, 24);
+  for (const arborlu_scalar scalar : {ARBORLU_DOUBLE, ARBORLU_COMPLEX_FLOAT}) {
+    CheckedSolver roomy = make_solver(scalar), tight = make_solver(scalar);
+    ASSERT_TRUE(roomy.loads_and_solves(a));
+    const auto limit = static_cast<std::int64_t>(roomy.statistic(ARBORLU_STAT_PEAK_BYTES) / 2);
+    tight.set(ARBORLU_OPTION_MEMORY_LIMIT, limit);
+    ASSERT_TRUE(tight.gave(tight.load(a)));
+    for (const arborlu_operation operation : {ARBORLU_NO_TRANSPOSE, ARBORLU_TRANSPOSE, ARBORLU_TRANSPOSE}) {
+      const Values b = roomy.right_hand_side(1, operation);
+      const Solution solution = tight.solve(b, operation);
+      EXPECT_TRUE(tight.accepts(solution, b, operation));
+      EXPECT_TRUE(solution.x == roomy.solve(b, operation).x);
+      ASSERT_TRUE(tight.gave(tight.refactor(a)));
+    }
+    EXPECT_TRUE(tight.solves(tight.right_hand_side(20)));
+    EXPECT_EQ(roomy.statistic(ARBORLU_STAT_SPILLED_BYTES), 0);
+    EXPECT_EQ(tight.statistic(ARBORLU_STAT_SPILLED_BYTES), tight.statistic(ARBORLU_STAT_FACTOR_BYTES));
+    EXPECT_LE(tight.statistic(ARBORLU_STAT_PEAK_BYTES), limit);
   }
 }
 

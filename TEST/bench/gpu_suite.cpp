@@ -16,6 +16,7 @@ struct Settings {
                                  "cd3d-40",  "cd2d-400",   "circuit-1000000", "kkt-200000"};
   bool cudss = false, profile = false, levels = false;
   std::string trace;
+  double memory_share = 1;
   double gemm_tflops = 59, copy_tbps = 3;  // An H100's.
 };
 
@@ -33,6 +34,9 @@ class Run {
         a.n,           a.entries(), data_.start.get(), data_.column.get(),   data_.values.get(), ARBORLU_CSR,
         ARBORLU_INT32, 0,           a.symmetry,        ARBORLU_DEVICE_MEMORY};
     check(arborlu_analyse(solver_.get(), &matrix));
+  }
+  void limit(double bytes) {
+    check(arborlu_set_option(solver_.get(), ARBORLU_OPTION_MEMORY_LIMIT, std::llround(bytes)));
   }
   void factor() { check(arborlu_factor(solver_.get())); }
   void refactor() { check(arborlu_refactor(solver_.get(), data_.values.get(), ARBORLU_DEVICE_MEMORY)); }
@@ -78,17 +82,19 @@ Figures measure(const GpuCase& data, const Settings& settings) {
   Run run(data);
   Figures f;
   f.analysis = median_ms(1, [&] { run.analyse(); });
+  if (settings.memory_share < 1) run.limit(settings.memory_share * run[ARBORLU_STAT_PREDICTED_BYTES]);
   f.first_factor = median_ms(1, [&] { run.factor(); });
   f.first_solve = median_ms(1, [&] { run.solve(1, true); });
   f.search = 1e3 * run[ARBORLU_STAT_SECONDS_SEARCH];
   f.refactor = median_ms(f.first_factor > 500 ? 3 : 7, [&] { run.refactor(); });
-  f.checked_solve = median_ms(9, [&] { run.solve(1, true); });
+  const int solves = f.first_solve > 100 ? 3 : 9;
+  f.checked_solve = median_ms(solves, [&] { run.solve(1, true); });
   f.error = data.take_error(1);
   f.refinements = run[ARBORLU_STAT_REFINEMENTS];
   f.peak_bytes = run[ARBORLU_STAT_PEAK_BYTES];
-  f.solve = median_ms(9, [&] { run.solve(1, false); });
+  f.solve = median_ms(solves, [&] { run.solve(1, false); });
   f.bare_error = data.take_error(1);
-  f.many_solves = median_ms(5, [&] { run.solve(many_columns, false); });
+  f.many_solves = median_ms(f.solve > 50 ? 1 : 5, [&] { run.solve(many_columns, false); });
   f.bare_error = std::max(f.bare_error, data.take_error(many_columns));
   f.flops = run[ARBORLU_STAT_FLOPS];
   f.factor_bytes = run[ARBORLU_STAT_FACTOR_BYTES];
@@ -181,6 +187,8 @@ int main(int argc, char** argv) try {
   app.add_flag("--profile", settings.profile, "Break the time down by class of kernel");
   app.add_flag("--levels", settings.levels, "And by level")->needs("--profile");
   app.add_option("--trace", settings.trace, "And list every kernel in this file")->needs("--profile");
+  app.add_option("--memory-share", settings.memory_share,
+                 "Limit GPU memory to this share of the predicted need");
   app.add_option("--gemm-tflops", settings.gemm_tflops, "The card's DGEMM rate")->capture_default_str();
   app.add_option("--copy-tbps", settings.copy_tbps, "The card's memory bandwidth")->capture_default_str();
   CLI11_PARSE(app, argc, argv);

@@ -35,7 +35,8 @@ void read_csr(const std::string& path, Problem& a) {
 // Sorts the model's triplets into rows, and sums its duplicates.
 void generate(const std::string& name, Problem& a) {
   a.complex = name.starts_with("helm");
-  const arborlu_io_options options{ARBORLU_FILE_AUTO, 0, 1};
+  arborlu_io_options options{};
+  options.general = 1;
   arborlu_matrix m{};
   arborlu_storage* storage = nullptr;
   if (arborlu_generate_matrix(name.c_str(), a.complex ? ARBORLU_COMPLEX_DOUBLE : ARBORLU_DOUBLE, &options, &m,

@@ -12,13 +12,14 @@ Tuning gpu_tuning(const CudaDevice& device) {
   Tuning tuning;
   for (int c = 0; c < std::min(fused_classes<T>, knob("CLASSES", 7)); ++c) {
     const Index size = fused_sizes[c];
-    if (size * (size + 8) * static_cast<int>(sizeof(T)) <= device.shared_memory_limit())
+    if (size * (size + 5) * static_cast<int>(sizeof(T)) <= device.shared_memory_limit())
       tuning.fused_sizes.push_back(size);
   }
   tuning.subtree_size = knob("SUBTREE", 0);
   tuning.subtree_floor = knob("SUBTREE_FLOPS", 0);
   tuning.block = tile_side;
   tuning.dense_pivots = knob("DENSE", 768);
+  tuning.wide_pivots = knob("WIDE", 2048);
   tuning.dense_block = knob("DENSE_BLOCK", 512);
   tuning.gemm_tile = {tile_side, tile_side};
   tuning.trsm_rows = tile_side;
@@ -77,8 +78,45 @@ class CudaBackend final : public Backend<T> {
     factor_tiles<T>(gpu_.queue(), view.pivoting, nullptr, op.n > 0 ? 1 : 0, op);
   }
 
+  // A wide triangle is halved around a product. A wide Cholesky block has its U above the diagonal.
   void solve_panel(const FrontView<T>& view, const TrsmOp<T>& op) override {
-    solve_tiles<T>(gpu_.queue(), view.pivoting, {nullptr, nullptr, tile_count(op, tile_side)}, op);
+    if (op.n <= tile_side || op.rows == 0)
+      return solve_tiles<T>(gpu_.queue(), view.pivoting, {nullptr, nullptr, tile_count(op, tile_side)}, op);
+    TrsmOp<T> first = op, second = op;
+    first.n = round_up(divide_up(op.n, 2), tile_side);
+    second.n -= first.n;
+    second.position += first.n;
+    second.x += op.x_transposed ? first.n : Count{first.n} * op.x_ld;
+    if (op.w != nullptr) second.w += Count{first.n} * op.x_ld;
+    second.block += Count{first.n} * (op.block_ld + 1);
+    const bool by_lower = op.triangle == Triangle::lower;
+    const T* corner = op.block + (by_lower ? first.n : Count{first.n} * op.block_ld);
+    solve_panel(view, first);
+    update(view, op.x_transposed ? GemmOp<T>{second.x,
+                                             corner,
+                                             op.x,
+                                             second.n,
+                                             op.rows,
+                                             first.n,
+                                             op.x_ld,
+                                             op.block_ld,
+                                             op.x_ld,
+                                             true,
+                                             false,
+                                             {}}
+                                 : GemmOp<T>{second.x,
+                                             op.x,
+                                             corner,
+                                             op.rows,
+                                             second.n,
+                                             first.n,
+                                             op.x_ld,
+                                             op.x_ld,
+                                             op.block_ld,
+                                             !by_lower,
+                                             false,
+                                             {}});
+    solve_panel(view, second);
   }
 
   void update(const FrontView<T>& view, const GemmOp<T>& op) override {

@@ -43,10 +43,12 @@ void require_usable(cudaError_t status) {
 
 }  // namespace
 
-CudaDevice::CudaDevice() {
+CudaDevice::CudaDevice(Index place) {
   int count = 0;
   require_usable(cudaGetDeviceCount(&count));
   require_usable(cudaGetDevice(&ordinal_));
+  if (place != none) ordinal_ = place % count;
+  const OnDevice on(ordinal_);
   const int major = attribute(cudaDevAttrComputeCapabilityMajor, ordinal_);
   if (major < least_architecture)
     fail(ARBORLU_DEVICE_FAILURE, "no usable GPU: its compute capability is {}.x, and ArborLU needs {}.0",
@@ -107,6 +109,16 @@ void CudaDevice::zero(void* to, Count bytes) {
 }
 
 void CudaDevice::synchronize() { check(cudaStreamSynchronize(queue().stream), "in a kernel or a copy"); }
+
+// Copies work on pageable memory too, so a refusal costs only speed.
+void CudaDevice::pin(void* host, Count bytes) noexcept {
+  if (cudaHostRegister(host, bytes, cudaHostRegisterDefault) != cudaSuccess) cudaGetLastError();
+}
+
+void CudaDevice::unpin(void* host) noexcept {
+  const OnDevice on(ordinal_);
+  if (cudaHostUnregister(host) != cudaSuccess) cudaGetLastError();
+}
 
 void CudaDevice::follow(int lane, int leader) {
   check(cudaStreamWaitEvent(open_lane(lane).stream.get(), lanes_[leader].event.get()),
@@ -186,6 +198,6 @@ Count CudaDevice::hardware_room() const {
   return static_cast<Count>(free);
 }
 
-std::unique_ptr<Device> make_device() { return std::make_unique<CudaDevice>(); }
+std::unique_ptr<Device> make_device(Index place) { return std::make_unique<CudaDevice>(place); }
 
 }  // namespace arborlu::detail::cuda

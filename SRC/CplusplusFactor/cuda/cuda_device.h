@@ -19,7 +19,7 @@ class CudaDevice final : public Device {
   // Work that runs side by side is dealt to `wide` lanes, and within each to `nested` ones.
   static constexpr int wide = 8, nested = 3, lane_count = wide * nested;
 
-  CudaDevice();
+  explicit CudaDevice(Index place);
   ~CudaDevice() override;
 
   bool is_gpu() const override { return true; }
@@ -29,6 +29,8 @@ class CudaDevice final : public Device {
                  Count rows) override;
   void zero(void* to, Count bytes) override;
   void synchronize() override;
+  void pin(void* host, Count bytes) noexcept override;
+  void unpin(void* host) noexcept override;
   void concurrently(Index count, const std::function<void(Index)>& work) override;
   std::function<void()> record(std::function<void()> work) override;
   void begin_range(const char* name) override;

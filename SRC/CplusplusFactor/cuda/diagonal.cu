@@ -9,17 +9,18 @@ using TileTeam = Team<tile_side, 16, 16>;
 template <bool symmetric, class T>
 __global__ void __launch_bounds__(TileTeam::threads)
     diagonal_kernel(const __grid_constant__ Pivoting<T> pivoting, const LuOp<T>* ops, LuOp<T> only) {
-  __shared__ T lines[RegisterFront<T, TileTeam>::shared_scalars];
   const LuOp<T> op = ops == nullptr ? only : ops[blockIdx.x];
   const TileTeam team;
-  RegisterFront<T, TileTeam> front(team, lines);
+  RegisterFront<T, TileTeam, symmetric> front(team, *dynamic_shared<SharedFront<T, tile_side>>());
+  front.read_kinds(pivoting, op.position, op.n);
   await_earlier_kernels();
   front.for_entries([&](T& entry, int row, int column) {
-    entry = row < op.n && column < op.n && (!symmetric || row >= column) ? op.a[row + Count{column} * op.ld]
+    entry = row < op.n && column < op.n && (!symmetric || row >= column) ? *offset(op.a + row, column, op.ld)
                                                                          : T(0);
   });
   admit_next_kernel();
-  front.template eliminate<symmetric>(pivoting, {op.a, nullptr, op.ld, 0, op.n, op.n, op.position});
+  front.eliminate(pivoting, op.n);
+  front.store_factors(pivoting, {op.a, op.a, op.ld, 0, op.n, op.n, op.position});
 }
 
 // One block for each column.
@@ -31,7 +32,10 @@ __global__ void adopt_kernel(const __grid_constant__ Pivoting<T> pivoting, LuOp<
   const T diagonal = column[j];
   bool failed = *info != 0;
   for (Index i = j + 1 + thread_index(); i < op.n; i += static_cast<Index>(blockDim.x)) {
-    if (cholesky) column[i] = column[i] * (1 / real_part(diagonal));
+    if (cholesky) {
+      op.a[j + Count{i} * op.ld] = conjugate(column[i]) * real_part(diagonal);
+      column[i] = column[i] * (1 / real_part(diagonal));
+    }
     failed |= pivoting.is_excessive(column[i]);
   }
   if (failed) pivoting.notice(alarm);
@@ -45,7 +49,7 @@ __global__ void adopt_kernel(const __grid_constant__ Pivoting<T> pivoting, LuOp<
 template <class T>
 void factor_tiles(Queue queue, const Pivoting<T>& pivoting, const LuOp<T>* ops, Index count,
                   const LuOp<T>& op) {
-  launch(queue, {blocks(count), TileTeam::threads, 0, knob("EARLY", 0) != 0},
+  launch(queue, {blocks(count), TileTeam::threads, sizeof(SharedFront<T, tile_side>), knob("EARLY", 0) != 0},
          is_symmetric(pivoting.symmetry) ? diagonal_kernel<true, T> : diagonal_kernel<false, T>, pivoting,
          ops, op);
 }

@@ -3,28 +3,28 @@
 
 namespace arborlu::detail::cuda {
 
-template <class T, class Team>
-constexpr int fused_shared_scalars = Team::size* Team::size + RegisterFront<T, Team>::shared_scalars;
-
 // All of a child's entries are loaded before the first is added, which makes it one trip to memory.
 template <bool symmetric, class T, class Team>
-__device__ void add_child(const Team& team, const FrontView<T>& view, const Child& child, T* front, int ld) {
-  int rows[Team::rows], columns[Team::columns];
-  T values[Team::rows][Team::columns];
-  const T* update = view.arena + child.update;
+__device__ void add_child(const Team team, const FrontView<T>& view, const Child& child,
+                          SharedFront<T, Team::size>& front) {
+  int rows[Team::rows], columns[Team::columns] = {};
+  T values[Team::rows][Team::columns] = {};
+  const T* update = view.arena + child.update + team.row(0);
+  const Index *row_map = view.row_map + child.list, *column_map = view.column_map + child.list;
   const auto present = [&](int i, int j) {
-    return team.row(i) < child.size && team.column(j) < child.size &&
-           (!symmetric || team.row(i) >= team.column(j));
+    if (symmetric && (i + 1) * Team::down <= j * Team::across) return false;
+    return team.row(i) < child.size &&
+           (symmetric ? team.row(i) >= team.column(j) : team.column(j) < child.size);
   };
 #pragma unroll
-  for (int i = 0; i < Team::rows; ++i)
-    rows[i] = team.row(i) < child.size ? view.row_map[child.list + team.row(i)] : 0;
+  for (int i = 0; i < Team::rows; ++i) rows[i] = team.row(i) < child.size ? row_map[team.row(i)] : 0;
 #pragma unroll
   for (int j = 0; j < Team::columns; ++j) {
-    columns[j] = team.column(j) < child.size ? view.column_map[child.list + team.column(j)] : 0;
+    if (j * Team::across >= child.size) break;
+    columns[j] = team.column(j) < child.size ? column_map[team.column(j)] : 0;
+    const T* column = update + team.column(j) * child.ld;
 #pragma unroll
-    for (int i = 0; i < Team::rows; ++i)
-      values[i][j] = present(i, j) ? update[team.row(i) + team.column(j) * child.ld] : T(0);
+    for (int i = 0; i < Team::rows; ++i) values[i][j] = present(i, j) ? column[i * Team::down] : T(0);
   }
   team.sync();
 #pragma unroll
@@ -32,52 +32,49 @@ __device__ void add_child(const Team& team, const FrontView<T>& view, const Chil
     if (j * Team::across >= child.size) break;
 #pragma unroll
     for (int i = 0; i < Team::rows; ++i)
-      if (present(i, j)) values[i][j] += front[rows[i] + columns[j] * ld];
+      if (present(i, j)) values[i][j] += front(rows[i], columns[j]);
 #pragma unroll
     for (int i = 0; i < Team::rows; ++i)
-      if (present(i, j)) front[rows[i] + columns[j] * ld] = values[i][j];
+      if (present(i, j)) front(rows[i], columns[j]) = values[i][j];
   }
 }
 
 template <bool symmetric, class T, class Team>
-__device__ void factor_small_front(const Team& team, const FrontView<T>& view, const Front& f, T* shared) {
-  const int m = f.size, s = f.pivots;
+__device__ void factor_small_front(const Team team, const FrontView<T>& view, const Front& f,
+                                   SharedFront<T, Team::size>& shared) {
+  RegisterFront<T, Team, symmetric> front(team, shared);
   Child child = f.children.size() > 0 ? view.children[f.children.begin] : Child{};
-  for (int e = team.rank; e < m * m; e += Team::threads) shared[e] = 0;
+  front.for_entries([&](T&, int row, int column) { shared(row, column) = 0; });
+  front.read_kinds(view.pivoting, f.first, f.pivots);
   team.sync();
-#pragma unroll 4
+#pragma unroll 2
   for (Index slot = f.slots.begin + team.rank; slot < f.slots.end; slot += Team::threads)
-    shared[view.places[slot].row + view.places[slot].column * m] = view.values[slot];
+    shared(view.places[slot].row, view.places[slot].column) = view.values[slot];
   for (Index c = f.children.begin; c < f.children.end; ++c) {
     const Child next = view.children[min(c + 1, f.children.end - 1)];
-    add_child<symmetric>(team, view, child, shared, m);
+    add_child<symmetric>(team.renewed(), view, child, shared);
     child = next;
   }
   team.sync();
-  RegisterFront<T, Team> front(team, shared + Team::size * Team::size);
-  front.for_entries([&](T& entry, int row, int column) {
-    entry = row < m && column < m ? shared[row + column * m] : T(0);
-  });
-  front.template eliminate<symmetric>(
-      view.pivoting, {view.arena + f.lower, view.arena + f.upper, f.ld, f.update_ld, m, s, f.first});
-  T* update = view.arena + f.update;
+  front.for_entries([&](T& entry, int row, int column) { entry = shared(row, column); });
+  front.eliminate(view.pivoting, f.pivots);
+  const int m = f.size, s = f.pivots, ld = f.update_ld;
+  T* update = view.arena + f.update - s * (ld + 1);
   front.for_entries([&](T& entry, int row, int column) {
     if (column >= s && row >= (symmetric ? column : s) && row < m && column < m)
-      update[(row - s) + (column - s) * f.update_ld] = entry;
+      (update + column * ld)[row] = entry;
   });
+  front.store_factors(view.pivoting, {view.arena + f.lower, view.arena + f.upper, f.ld, ld, m, s, f.first});
   team.sync();
 }
 
-// The register limit keeps a multiprocessor as full as its shared memory allows.
+// The threads that a multiprocessor should have registers for.
 template <class T, class Team>
-constexpr int fused_blocks = std::max(1, (Team::size <= 16 ? 1024
-                                          : sizeof(T) <= 8 ? 512
-                                                           : 256) /
-                                             (sizeof(T) > 8 && Team::size <= 16 ? 2 : 1) /
-                                             (Team::threads * Team::per_block));
+constexpr int resident_threads = (Team::size <= 16 ? 1024 : 512) / (sizeof(T) > 8 ? 2 : 1);
 
 template <bool symmetric, class T, class Team>
-__global__ void __launch_bounds__(Team::threads* Team::per_block, fused_blocks<T, Team>)
+__global__ void __launch_bounds__(Team::threads* Team::per_block,
+                                  resident_threads<T, Team> / (Team::threads * Team::per_block))
     fused_kernel(const __grid_constant__ FrontView<T> view, Range runs, Index first_front) {
   const Team team;
   const Count run = Count{blockIdx.x} * Team::per_block + team.member;
@@ -86,9 +83,9 @@ __global__ void __launch_bounds__(Team::threads* Team::per_block, fused_blocks<T
   const Range fronts = first_front != none
                            ? Range{first_front + own, first_front + own + 1}
                            : Range{view.run_start[runs.begin + own], view.run_start[runs.begin + own + 1]};
-  T* shared = dynamic_shared<T>() + team.member * fused_shared_scalars<T, Team>;
+  auto& shared = dynamic_shared<SharedFront<T, Team::size>>()[team.member];
   for (Index k = fronts.begin; k < fronts.end; ++k)
-    factor_small_front<symmetric>(team, view, Front(view.fronts[k]), shared);
+    factor_small_front<symmetric>(team.renewed(), view, Front(view.fronts[k]), shared);
 }
 
 template <class T, int size_class, int Down, int Across>
@@ -96,7 +93,7 @@ void launch_fused(Queue queue, const FrontView<T>& view, const Batch& batch) {
   if constexpr (size_class < fused_classes<T>) {
     using Crew = Team<fused_sizes[size_class], Down, Across>;
     const Shape shape{blocks(divide_up(batch.runs.size(), Crew::per_block)), Crew::threads * Crew::per_block,
-                      Crew::per_block * fused_shared_scalars<T, Crew> * sizeof(T)};
+                      Crew::per_block * sizeof(SharedFront<T, Crew::size>)};
     launch(queue, shape,
            is_symmetric(view.pivoting.symmetry) ? fused_kernel<true, T, Crew> : fused_kernel<false, T, Crew>,
            view, batch.runs, batch.runs.size() == batch.fronts.size() ? batch.fronts.begin : none);

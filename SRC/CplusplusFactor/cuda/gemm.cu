@@ -10,33 +10,53 @@ using Square = Accumulator<T, 2>;
 template <class T>
 constexpr int resident_tiles = is_complex<T> ? 2 : 4;
 
+// Where a tile's rows, and then its columns, are in each child.
+struct GatherMaps {
+  Index index[gathered_children][2 * tile_side];
+  Count update[gathered_children];
+  Index ld[gathered_children];
+};
+
 // Each thread looks its own entries up in the children, so the sums have one order and need no atomics.
 template <class T>
 __device__ void gather(const FrontView<T>& view, const GemmOp<T>& op, Place corner, Square<T>& sum) {
+  __shared__ GatherMaps maps;
   const Gather& g = op.gather;
   const Range children = view.fronts[g.front].children;
-  const Index* down_maps = g.transposed ? view.column_inverse + g.column : view.row_inverse + g.row;
-  const Index* across_maps = g.transposed ? view.row_inverse + g.row : view.column_inverse + g.column;
-  sum.for_entries([](Wide<T>& entry, int, int) { entry = 0; });
-  for (Index c = children.begin; c < min(children.end, children.begin + gathered_children); ++c) {
-    const Child child = view.children[c];
-    Index down[Square<T>::rows], across[Square<T>::columns];
+  const int count = min(children.size(), gathered_children);
+  const bool across = thread_index() >= tile_side;
+  const int line = (across ? corner.column : corner.row) + thread_index() % tile_side;
+  const Index* inverse =
+      (across == g.transposed ? view.row_inverse + g.row : view.column_inverse + g.column) + line;
+  const Child* child = view.children + children.begin;
 #pragma unroll
-    for (int i = 0; i < Square<T>::rows; ++i)
-      down[i] = corner.row + sum.row(i) < op.m ? down_maps[child.inverse + corner.row + sum.row(i)] : none;
+  for (int c = 0; c < gathered_children; ++c)
+    maps.index[c][threadIdx.x] =
+        c < count && line < (across ? op.n : op.m) ? __ldg(inverse + __ldg(&child[c].inverse)) : none;
+  if (thread_index() < count) {
+    maps.update[threadIdx.x] = child[threadIdx.x].update;
+    maps.ld[threadIdx.x] = child[threadIdx.x].ld;
+  }
+  sum.for_entries([](Wide<T>& entry) { entry = 0; });
+  __syncthreads();
+  for (int c = 0; c < count; ++c) {
+    const Index *rows = maps.index[c], *columns = rows + tile_side;
+    const int lane = thread_index() % warp_size;
+    if (!__any_sync(whole_warp, rows[sum.first_row() + lane] != none) ||
+        !__any_sync(whole_warp, columns[sum.first_column() + lane] != none))
+      continue;
+    const int row_step = g.transposed ? maps.ld[c] : 1, column_step = g.transposed ? 1 : maps.ld[c];
+    Index down[Square<T>::rows];
 #pragma unroll
-    for (int j = 0; j < Square<T>::columns; ++j)
-      across[j] = corner.column + sum.column(j) < op.n
-                      ? across_maps[child.inverse + corner.column + sum.column(j)]
-                      : none;
-    const Count down_step = g.transposed ? child.ld : 1, across_step = g.transposed ? 1 : child.ld;
+    for (int i = 0; i < Square<T>::rows; ++i) down[i] = rows[sum.row(i)];
 #pragma unroll
     for (int j = 0; j < Square<T>::columns; ++j) {
-      const T* line = view.arena + child.update + across[j] * across_step;
-      const Index least = across[j] == none ? std::numeric_limits<Index>::max() : op.lower ? across[j] : 0;
+      const Index column = columns[sum.column(j)];
+      const T* from = offset(view.arena + maps.update[c], column, column_step);
+      const Index least = column == none ? std::numeric_limits<Index>::max() : op.lower ? column : 0;
 #pragma unroll
       for (int i = 0; i < Square<T>::rows; ++i)
-        sum.c[i][j] += Wide<T>(down[i] >= least ? line[down[i] * down_step] : T(0));
+        sum.c[i][j] += Wide<T>(down[i] >= least ? *offset(from, down[i], row_step) : T(0));
     }
   }
 }
@@ -49,31 +69,21 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles<T>)
   const auto [op, number] = task_of(list, only);
   const Place corner = tile_corner(op, {tile_side, tile_side}, number);
   if (corner.column >= op.n) return;
-  const Index rows = op.m - corner.row, columns = op.n - corner.column;
-  T* c = op.c + corner.row + Count{corner.column} * op.c_ld;
-  const Index c_ld = op.c_ld;
+  const Window<T> c{op.c + corner.row + Count{corner.column} * op.c_ld, 1, op.c_ld, op.m - corner.row,
+                    op.n - corner.column};
   Square<T> sum;
   if constexpr (multiplies) {
-    const Strided<T> a{op.a, 1, op.a_ld},
-        b = op.b_transposed ? Strided<T>{op.b, op.b_ld, 1} : Strided<T>{op.b, 1, op.b_ld};
-    TileProduct<T> product(dynamic_shared<T>(), {a.from(corner.row, 0), rows},
-                           {b.from(corner.column, 0), columns}, op.k);
-    if (op.gather.front != none) {
-      gather(view, op, corner, sum);
-    } else {
-      sum.for_entries([&](Wide<T>& entry, int i, int j) {
-        entry = Wide<T>(i < rows && j < columns ? c[i + Count{j} * c_ld] : T(0));
-      });
-    }
+    const int b_step = op.b_transposed ? op.b_ld : 1;
+    TileProduct<T> product(dynamic_shared<T>(), {op.a + corner.row, op.a_ld, c.rows, false},
+                           {op.b + Count{corner.column} * b_step, op.b_ld, c.columns, op.b_transposed}, op.k);
+    op.gather.front != none ? gather(view, op, corner, sum) : sum.load(c);
     product.subtract_from(sum,
                           !op.lower || corner.row + sum.first_row() >= corner.column + sum.first_column());
   } else {
     gather(view, op, corner, sum);
   }
   admit_next_kernel();
-  sum.for_entries([&](const Wide<T>& entry, int i, int j) {
-    if (i < rows && j < columns) c[i + Count{j} * c_ld] = T(entry);
-  });
+  sum.store(c);
 }
 
 constexpr int scatter_threads = 256;

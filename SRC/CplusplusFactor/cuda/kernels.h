@@ -8,7 +8,7 @@
 namespace arborlu::detail::cuda {
 
 constexpr Index tile_side = 64;         // Of diagonal blocks, and of the tiles of TRSM, GEMM and the solves.
-constexpr Index gathered_children = 6;  // A tile visits each of these, whether they reach it or not.
+constexpr Index gathered_children = 8;  // Each takes an inverse map as long as its parent.
 constexpr std::array<Index, 7> fused_sizes{8, 16, 32, 48, 64, 96, 128};
 
 // How many of those a scalar's registers allow.
@@ -36,8 +36,8 @@ template <class T>
 void factor_tiles(Queue queue, const Pivoting<T>& pivoting, const LuOp<T>* ops, Index count,
                   const LuOp<T>& op);
 
-// Records and checks the pivots of a block that cuSOLVER factored, and turns a Cholesky factor into a unit
-// one.
+// Records and checks the pivots of a block that cuSOLVER factored, and turns a Cholesky factor into L and
+// U.
 template <class T>
 void adopt_block(Queue queue, const Pivoting<T>& pivoting, const LuOp<T>& op, const int* info);
 

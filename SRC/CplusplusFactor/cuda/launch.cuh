@@ -58,7 +58,32 @@ __device__ T* dynamic_shared() {
   return reinterpret_cast<T*>(dynamic_bytes);
 }
 
+// Tells the compiler that a pointer which it read from memory is into global memory.
+template <class T>
+__device__ T* global(T* pointer) {
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
+// pointer + count * step, as one widening multiply-add. A step is below 2^27 scalars, like any front's size.
+template <class T>
+__device__ T* offset(T* pointer, int count, int step) {
+  T* moved = nullptr;
+  asm("mad.wide.s32 %0, %1, %2, %3;"
+      : "=l"(moved)
+      : "r"(count), "r"(step * static_cast<int>(sizeof(T))), "l"(pointer));
+  return global(moved);
+}
+
 __device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }
+
+// The same number, below `bound`. But the compiler cannot tell, and so does not fill the registers with what
+// it derives from it and would keep across a loop.
+__device__ inline int anew(int number, int bound) {
+  asm volatile("" : "+r"(number));
+  __builtin_assume(number >= 0 && number < bound);
+  return number;
+}
 
 template <class T>
 __device__ T shuffle(T value, int lane) {

@@ -1,19 +1,14 @@
 #include "CplusplusFactor/cuda/libraries.h"
 
-#include <tuple>
+#include "base/for_scalar.h"
 
 namespace arborlu::detail::cuda {
 namespace {
 
 constexpr Count blas_bytes = 1 << 20;  // Of each lane. Only products with few tiles use any.
 
-template <class T, class... Choices>
-constexpr auto pick(Choices... s_d_c_z) {
-  return std::get<(is_single<T> ? 0 : 1) + (is_complex<T> ? 2 : 0)>(std::tuple(s_d_c_z...));
-}
-
 template <class T>
-using Native = decltype(pick<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
+using Native = decltype(for_scalar<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
 
 template <class T>
 Native<T>* native(const T* pointer) {
@@ -36,13 +31,13 @@ Libraries<T>::Libraries(CudaDevice& device, Index widest_block)
     owner.reset(handle);
   }
   int lu = 0, cholesky = 0;
-  check(
-      pick<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize, cusolverDnCgetrf_bufferSize,
-              cusolverDnZgetrf_bufferSize)(solver(), widest_block, widest_block, nullptr, widest_block, &lu),
-      "to size its workspace");
-  check(pick<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize, cusolverDnCpotrf_bufferSize,
-                cusolverDnZpotrf_bufferSize)(solver(), CUBLAS_FILL_MODE_LOWER, widest_block, nullptr,
-                                             widest_block, &cholesky),
+  check(for_scalar<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize, cusolverDnCgetrf_bufferSize,
+                      cusolverDnZgetrf_bufferSize)(solver(), widest_block, widest_block, nullptr,
+                                                   widest_block, &lu),
+        "to size its workspace");
+  check(for_scalar<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize, cusolverDnCpotrf_bufferSize,
+                      cusolverDnZpotrf_bufferSize)(solver(), CUBLAS_FILL_MODE_LOWER, widest_block, nullptr,
+                                                   widest_block, &cholesky),
         "to size its workspace");
   solver_scalars_ = round_up(std::max(lu, cholesky), 256);
   solver_space_ = Buffer<T>(device, CudaDevice::wide * solver_scalars_);
@@ -61,12 +56,12 @@ void Libraries<T>::factor(const Pivoting<T>& pivoting, const LuOp<T>& op) {
   Native<T>* space = native(solver_space_.data() + lane * solver_scalars_);
   int* info = infos_.data() + lane;
   if (pivoting.symmetry == Symmetry::definite)
-    check(pick<T>(cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf)(
+    check(for_scalar<T>(cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf)(
               solver(), CUBLAS_FILL_MODE_LOWER, op.n, native(op.a), op.ld, space,
               static_cast<int>(solver_scalars_), info),
           "in potrf");
   else  // With no array for them, it makes no exchanges.
-    check(pick<T>(cusolverDnSgetrf, cusolverDnDgetrf, cusolverDnCgetrf, cusolverDnZgetrf)(
+    check(for_scalar<T>(cusolverDnSgetrf, cusolverDnDgetrf, cusolverDnCgetrf, cusolverDnZgetrf)(
               solver(), op.n, op.n, native(op.a), op.ld, space, nullptr, info),
           "in getrf");
   adopt_block(device_.queue(), pivoting, op, info);
@@ -81,12 +76,12 @@ void Libraries<T>::multiply(const GemmOp<T>& op) {
   const T minus_one = -1, one = 1;
   const Index square = op.lower ? op.n : 0;  // The rows that cross the diagonal.
   if (square > 0)
-    check(pick<T>(cublasSsyrkx, cublasDsyrkx, cublasCsyrkx, cublasZsyrkx)(
+    check(for_scalar<T>(cublasSsyrkx, cublasDsyrkx, cublasCsyrkx, cublasZsyrkx)(
               blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, square, op.k, native(&minus_one), native(op.a),
               op.a_ld, native(op.b), op.b_ld, native(&one), native(op.c), op.c_ld),
           "in syrkx");
   if (op.m > square)
-    check(pick<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
+    check(for_scalar<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
               blas, CUBLAS_OP_N, op.b_transposed ? CUBLAS_OP_N : CUBLAS_OP_T, op.m - square, op.n, op.k,
               native(&minus_one), native(op.a + square), op.a_ld, native(op.b), op.b_ld, native(&one),
               native(op.c + square), op.c_ld),

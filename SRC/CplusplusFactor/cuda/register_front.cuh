@@ -1,7 +1,7 @@
 // Elimination in a front that is spread over the registers of a team of threads.
 #pragma once
 
-#include "CplusplusFactor/cuda/launch.cuh"
+#include "CplusplusFactor/cuda/pivots.cuh"
 
 namespace arborlu::detail::cuda {
 
@@ -16,6 +16,7 @@ struct Team {
 
   int rank = thread_index() % threads, member = thread_index() / threads;
 
+  __device__ Team renewed() const { return {anew(rank, threads), member}; }
   __device__ int row(int i) const { return rank % Down + i * Down; }
   __device__ int column(int j) const { return rank / Down + j * Across; }
   __device__ void sync() const {
@@ -34,134 +35,148 @@ struct Panels {
   Index size, pivots, position;
 };
 
-// Each step publishes its pivot's column and row in shared memory, from where they are both stored and
-// applied. Registers of rows and columns that are done, or beyond the front, fill with garbage that is never
-// read.
-template <class T, class Team>
+template <class T, int Size>
+struct SharedFront {
+  static constexpr int pitch = Size + 1;  // Odd, so that rows are free of bank conflicts too.
+  T entries[Size * pitch];
+  ColumnWeights<T> weights[Size];
+  PivotKind kinds[Size];
+
+  __device__ T& operator()(int row, int column) { return entries[row + column * pitch]; }
+};
+
+// A step is as short as can be, since the next must wait for it: it publishes its pivot's column and row in
+// shared memory, and applies them. Shared memory so ends up with L D and U, which are checked and stored
+// afterwards. Registers of rows and columns that are done, or beyond the front, fill with garbage that is
+// never used.
+template <class T, class Team, bool symmetric>
 class RegisterFront {
  public:
-  // A step's lines are read until the next step's barrier, and those of a 2 x 2 pivot one step longer.
-  static constexpr int generations = 4;
-  static constexpr int shared_scalars = generations * 2 * Team::size;
+  using Shared = SharedFront<T, Team::size>;
 
-  T a[Team::rows][Team::columns];
+  __device__ RegisterFront(const Team& team, Shared& shared) : team_(team), s_(shared) {}
 
-  __device__ RegisterFront(const Team& team, T* shared) : team_(team), shared_(shared) {}
-
-  // Calls visit(entry, row, column) on this thread's entries.
+  // Calls visit(entry, row, column) on this thread's entries, but for those in blocks that symmetry leaves
+  // out.
   template <class Visit>
   __device__ void for_entries(Visit visit) {
 #pragma unroll
     for (int j = 0; j < Team::columns; ++j)
 #pragma unroll
-      for (int i = 0; i < Team::rows; ++i) visit(a[i][j], team_.row(i), team_.column(j));
+      for (int i = 0; i < Team::rows; ++i)
+        if (!symmetric || i >= block_row(j)) visit(a_[i][j], team_.row(i), team_.column(j));
   }
 
-  template <bool symmetric>
-  __device__ void eliminate(const Pivoting<T>& pivoting, const Panels<T>& out) {
-    bool excessive = false;
-    PivotKind next_kind = out.pivots > 0 ? pivoting.kind(out.position) : PivotKind::single;
+  __device__ void read_kinds(const Pivoting<T>& pivoting, Index position, Index pivots) {
+    for (int k = team_.rank; k < pivots; k += Team::threads) s_.kinds[k] = pivoting.kind(position + k);
+  }
+
+  __device__ void eliminate(const Pivoting<T>& pivoting, Index pivots) {
+    const bool hermitian = symmetric && is_complex<T> && is_hermitian(pivoting.symmetry);
 #pragma unroll
     for (int j0 = 0; j0 < Team::columns; ++j0) {
-      const int i0 = j0 * Team::across / Team::down;
-      const int end = min(out.pivots, (j0 + 1) * Team::across);
+      const int end = min(pivots, (j0 + 1) * Team::across);
 #pragma unroll 1
       for (int k = j0 * Team::across; k < end; ++k) {
-        const PivotKind kind = next_kind;
-        if (k + 1 < out.pivots) next_kind = pivoting.kind(out.position + k + 1);
-        publish<symmetric>(k, i0, j0);
-        if (!symmetric || kind <= PivotKind::null)
-          excessive |= single_step<symmetric>(pivoting, out, kind, k, i0, j0);
-        else if (kind == PivotKind::pair_second)
-          excessive |= pair_step(pivoting, out, k - 1, i0, j0);
+        publish(k, j0);
+        const PivotKind kind = s_.kinds[k];
+        if (!symmetric || kind <= PivotKind::null) {
+          const T pivot = hermitian ? real_part(s_(k, k)) : s_(k, k);
+          const Real<T> least =
+              kind == PivotKind::null ? pivoting.floor : std::numeric_limits<Real<T>>::min();
+          const T inverse = reciprocal(rough_magnitude(pivot) < least ? T(pivoting.floor) : pivot);
+          subtract([&](int i) { return s_(i, k) * inverse; }, k, hermitian, j0);
+        } else if (kind == PivotKind::pair_second) {
+          const PairWeights<T> d(s_(k - 1, k - 1), s_(k, k - 1), s_(k, k), hermitian);
+#pragma unroll 1
+          for (int half = 0; half < 2; ++half) {
+            const T left = half == 0 ? d.first : d.above, right = half == 0 ? d.below : d.second;
+            subtract([&](int i) { return s_(i, k - 1) * left + s_(i, k) * right; }, k - 1 + half, hermitian,
+                     j0);
+          }
+        }
+      }
+    }
+  }
+
+  // Needs none of the registers.
+  __device__ void store_factors(const Pivoting<T>& pivoting, const Panels<T>& out) const {
+    for (int k = team_.rank; k < out.pivots; k += Team::threads) weigh_pivot(pivoting, out.position, k);
+    team_.sync();
+    bool excessive = false;
+    for (int k = team_.column(0); k < out.pivots; k += Team::across) {
+      const ColumnWeights<T> w = s_.weights[k];
+      T* lower = global(out.lower + k * out.ld);
+      T* upper = global(out.upper + (k * out.upper_ld - out.pivots));
+#pragma unroll
+      for (int i = 0; i < Team::rows; ++i) {
+        const int row = team_.row(i);
+        T value = s_(row, k);
+        value = row > k ? value * w.own : row == k ? w.other : value;
+        if (symmetric && w.partner != 0)
+          value = row == k + w.partner ? T(0) : value + s_(row, k + w.partner) * w.other;
+        excessive |= row > k && row < out.size && pivoting.is_excessive(value);
+        if (row < out.size && (!symmetric || row > k)) lower[row] = value;
+        if (!symmetric && row >= out.pivots && row < out.size) upper[row] = s_(k, row);
       }
     }
     if (excessive) pivoting.notice(alarm);
   }
 
  private:
-  __device__ T* column_line(int k) const { return shared_ + k % generations * 2 * Team::size; }
-  __device__ T* row_line(int k) const { return column_line(k) + Team::size; }
+  // The block of rows that holds the diagonal of block column j.
+  __device__ static constexpr int block_row(int j) { return j * Team::across / Team::down; }
 
-  template <bool symmetric>
-  __device__ void publish(int k, int i0, int j0) {
+  __device__ void publish(int k, int j0) {
+    const int i0 = block_row(j0);
     if (team_.column(j0) == k) {
 #pragma unroll
       for (int i = 0; i < Team::rows; ++i)
-        if (i >= i0) column_line(k)[team_.row(i)] = a[i][j0];
+        if (i > i0 || (i == i0 && team_.row(i) >= k)) s_(team_.row(i), team_.column(j0)) = a_[i][j0];
     }
     if (!symmetric && team_.row(i0) == k) {
 #pragma unroll
       for (int j = 0; j < Team::columns; ++j)
-        if (j >= j0) row_line(k)[team_.column(j)] = a[i0][j];
+        if (j > j0 || (j == j0 && team_.column(j) > k)) s_(team_.row(i0), team_.column(j)) = a_[i0][j];
     }
     team_.sync();
   }
 
-  // a -= multiplier(row) * line[column]
-  template <bool symmetric, class Multiplier>
-  __device__ void subtract(Multiplier multiplier, const T* line, bool conjugated, int i0, int j0) {
+  // Subtracts multiplier(row) times row k of U, which in a symmetric front is column k of L D.
+  template <class Multiplier>
+  __device__ void subtract(Multiplier multiplier, int k, bool conjugated, int j0) {
     T l[Team::rows];
 #pragma unroll
     for (int i = 0; i < Team::rows; ++i)
-      if (i >= i0) l[i] = multiplier(team_.row(i));
+      if (i >= block_row(j0)) l[i] = multiplier(team_.row(i));
 #pragma unroll
     for (int j = 0; j < Team::columns; ++j) {
       if (j < j0) continue;
-      const T u = conjugate_if(conjugated, line[team_.column(j)]);
+      const T u = symmetric ? conjugate_if(conjugated, s_(team_.column(j), k)) : s_(k, team_.column(j));
 #pragma unroll
       for (int i = 0; i < Team::rows; ++i)
-        if (i >= (symmetric ? j * Team::across / Team::down : i0)) a[i][j] = minus_product(a[i][j], l[i], u);
+        if (i >= block_row(symmetric ? j : j0)) a_[i][j] = minus_product(a_[i][j], l[i], u);
     }
   }
 
-  template <bool symmetric>
-  __device__ bool single_step(const Pivoting<T>& pivoting, const Panels<T>& out, PivotKind kind, int k,
-                              int i0, int j0) {
-    const T *column = column_line(k), *row = symmetric ? column : row_line(k);
-    const T pivot = pivoting.admit(column[k], kind), inverse = T(1) / pivot;
-    const auto multiplier = [&](int i) { return column[i] * inverse; };
-    subtract<symmetric>(multiplier, row, symmetric && is_hermitian(pivoting.symmetry), i0, j0);
-    bool excessive = false;
-#pragma unroll
-    for (int first = 0; first < Team::size; first += Team::threads) {
-      const int i = first + team_.rank;
-      if (i == k) pivoting.diagonal[out.position + k] = out.lower[k + Count{k} * out.ld] = pivot;
-      if (i <= k || i >= out.size) continue;
-      const T l = multiplier(i);
-      out.lower[i + Count{k} * out.ld] = l;
-      excessive |= pivoting.is_excessive(l);
-      if (!symmetric)
-        *(i < out.pivots ? out.lower + k + Count{i} * out.ld
-                         : out.upper + (i - out.pivots) + k * out.upper_ld) = row[i];
+  __device__ void weigh_pivot(const Pivoting<T>& pivoting, Index position, int k) const {
+    const PivotKind kind = s_.kinds[k];
+    if (!symmetric || kind <= PivotKind::null) {
+      const T pivot = pivoting.admit(s_(k, k), kind);
+      pivoting.diagonal[position + k] = pivot;
+      s_.weights[k] = ColumnWeights<T>::single(pivot);
+      s_.weights[k].other = pivot;  // For U's diagonal.
+      return;
     }
-    return excessive;
-  }
-
-  __device__ bool pair_step(const Pivoting<T>& pivoting, const Panels<T>& out, int k, int i0, int j0) {
-    const T *left = column_line(k), *right = column_line(k + 1);
-    const bool hermitian = is_hermitian(pivoting.symmetry);
-    const PairInverse<T> inverse(hermitian ? real_part(left[k]) : left[k], left[k + 1],
-                                 hermitian ? real_part(right[k + 1]) : right[k + 1], hermitian);
-    const auto first = [&](int i) { return inverse.first(left[i], right[i]); };
-    const auto second = [&](int i) { return inverse.second(left[i], right[i]); };
-    subtract<true>(first, left, hermitian, i0, j0);
-    subtract<true>(second, right, hermitian, i0, j0);
-    T* lower = out.lower + Count{k} * out.ld;
-    if (team_.rank == 0) {
-      pivoting.record_pair(out.position + k, left[k], left[k + 1], right[k + 1]);
-      lower[k + 1] = 0;
-    }
-    bool excessive = false;
-#pragma unroll 1
-    for (int i = k + 2 + team_.rank; i < out.size; i += Team::threads)
-      excessive |=
-          pivoting.is_excessive(lower[i] = first(i)) | pivoting.is_excessive(lower[i + out.ld] = second(i));
-    return excessive;
+    const int top = kind == PivotKind::pair_first ? k : k - 1;
+    const T d11 = s_(top, top), d21 = s_(top + 1, top), d22 = s_(top + 1, top + 1);
+    if (top == k) pivoting.record_pair(position + k, d11, d21, d22);
+    s_.weights[k] = ColumnWeights<T>::of_pair(kind, {d11, d21, d22, is_hermitian(pivoting.symmetry)});
   }
 
   const Team& team_;
-  T* shared_;
+  Shared& s_;
+  T a_[Team::rows][Team::columns];
 };
 
 }  // namespace arborlu::detail::cuda

@@ -5,6 +5,7 @@
 namespace arborlu::detail::cuda {
 namespace {
 
+constexpr Index tiny_size = fused_sizes[0];
 constexpr int threads = 128, warps = threads / warp_size;
 
 template <class T>
@@ -14,6 +15,74 @@ __device__ void prefetch(const T* begin, int count, int rank, int size) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(begin + min(e, count - 1)));
 }
 
+// One column. Lane l has rows l, l + 32 and so on of the front, and each known value is broadcast in turn.
+template <class T, int Rows, bool forward>
+__device__ void solve_column(const Sweep<T>& s, const Front& f) {
+  constexpr int batch = Rows == 1 ? 16 : Rows == 2 ? 8 : 4;  // Columns whose loads are in flight together.
+  const int lane = anew(thread_index() % warp_size, warp_size), m = f.size, pivots = f.pivots;
+  const Strided<T> triangle = s.triangle(f), panel = s.panel(f);
+  T value[Rows], scale[Rows];
+  T* out[Rows];
+#pragma unroll
+  for (int r = 0, i = lane; r < Rows; ++r, i += warp_size) {
+    scale[r] = s.upper && i < pivots ? triangle(i, i) : T(1);
+    out[r] = i < pivots ? s.pivot_row(f, i) : forward && i < m ? s.outgoing_row(f, i - pivots) : nullptr;
+    value[r] = i < pivots ? *out[r] : !forward && i < m ? *s.known_row(f, i - pivots) : T(0);
+    if (forward && i < m) value[r] += s.received(f, i, 0);
+  }
+#pragma unroll
+  for (T& diagonal : scale) diagonal = s.upper ? reciprocal(diagonal) : diagonal;
+
+  // Applies the known values begin .. end - 1, which lie in register `held`, through the rows that `line`
+  // gives.
+  const auto apply = [&](int held, int begin, int end, auto line) {
+    for (int done = 0; done < end - begin; done += batch) {
+      const int first = forward ? begin + done : end - 1 - done, direction = forward ? 1 : -1;
+      T entries[Rows][batch];
+#pragma unroll
+      for (int r = 0; r < Rows; ++r) {
+        if (forward ? r < held : r > held) continue;
+        const int i = anew(lane, warp_size) + r * warp_size;
+        const Strided<T> row = line(i, first);
+        const int reach =
+            forward ? (i < m ? min(i, end) - first : 0) : (i < pivots ? first - max(i, begin - 1) : 0);
+#pragma unroll
+        for (int b = 0; b < batch; ++b)
+          entries[r][b] =
+              b < reach ? *offset(row.values, b * direction, static_cast<int>(row.column_step)) : T(0);
+      }
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        if (b % 4 == 0 && done + b >= end - begin) break;
+        const T known = shuffle(value[held] * scale[held], first + b * direction);
+#pragma unroll
+        for (int r = 0; r < Rows; ++r)
+          if (forward ? r >= held : r <= held) value[r] = minus_product(value[r], entries[r][b], known);
+      }
+    }
+  };
+#pragma unroll
+  for (int step = 0; step < Rows; ++step) {
+    const int held = forward ? step : Rows - 1 - step, begin = held * warp_size, end = begin + warp_size;
+    if constexpr (forward) {
+      apply(held, begin, min(end, pivots),
+            [&](int i, int k) { return i < pivots ? triangle.from(i, k) : panel.from(i - pivots, k); });
+    } else {
+#pragma unroll 1
+      for (int part = 0; part < 2; ++part)
+        apply(held, part == 0 ? max(begin, pivots) : begin, min(end, part == 0 ? m : pivots),
+              [&](int i, int k) {
+                return (part == 0 ? panel.from(k - pivots, i) : triangle.from(k, i)).transposed();
+              });
+    }
+  }
+#pragma unroll
+  for (int r = 0; r < Rows; ++r)
+    if (out[r] != nullptr) *out[r] = value[r] * scale[r];
+  __syncwarp();
+}
+
+// A group of columns, eight rows at a time on the tensor cores.
 template <class T, int Width, bool forward>
 class WarpSolve {
  public:
@@ -95,9 +164,9 @@ class WarpSolve {
 
 // The first `tiny_blocks` blocks take the tiny fronts. Columns vary fastest, so that they share the factors.
 template <class T, int Width, bool forward>
-__global__ void __launch_bounds__(threads, is_complex<T> ? 4 : 8)
+__global__ void __launch_bounds__(threads, is_complex<T> ? 4 : 6)
     sweep_small_kernel(const __grid_constant__ Sweep<T> sweep, SmallRuns runs, unsigned tiny_blocks) {
-  __shared__ T known[warps][fused_sizes[fused_classes<T> - 1] * Width];
+  constexpr int largest = fused_sizes[fused_classes<T> - 1];
   admit_next_kernel();
   const bool tiny = blockIdx.x < tiny_blocks;
   const Count task = tiny ? Count{blockIdx.x} * threads + threadIdx.x
@@ -119,10 +188,21 @@ __global__ void __launch_bounds__(threads, is_complex<T> ? 4 : 8)
       if (sweep.upper && f.updates() > 0) prefetch(sweep.arena + f.upper, f.update_ld * f.pivots, rank, size);
     }
     if (k == 0) await_earlier_kernels();
-    if (tiny)
-      forward ? sweep.forward_serially(f, part) : sweep.backward_serially(f, part);
-    else
+    // The sums' order goes by the front's size alone, whoever does them.
+    if (f.size <= tiny_size) {
+      const int lane = tiny ? 0 : thread_index() % warp_size, column = tiny ? part : part * Width + lane;
+      if (lane < Width) forward ? sweep.forward_serially(f, column) : sweep.backward_serially(f, column);
+      if (!tiny) __syncwarp();
+    } else if constexpr (Width > 1) {
+      __shared__ T known[warps][largest * Width];
       WarpSolve<T, Width, forward>(sweep, f, part * Width, known[threadIdx.x / warp_size]).run();
+    } else if (f.size <= warp_size) {
+      solve_column<T, 1, forward>(sweep, f);
+    } else if (f.size <= 2 * warp_size) {
+      solve_column<T, 2, forward>(sweep, f);
+    } else if constexpr (largest > 2 * warp_size) {
+      solve_column<T, largest / warp_size, forward>(sweep, f);
+    }
   }
 }
 

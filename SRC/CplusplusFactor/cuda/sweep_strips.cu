@@ -95,10 +95,11 @@ class StripSolve {
     if (solves_ && !in_panel)
       wanted = forward ? Range{0, min(wanted.end, block)} : Range{block + 8, wanted.end};
     const T* from = &matrix(row_, first);
-    const Count step = 4 * matrix.column_step;
+    const int step = static_cast<int>(matrix.column_step), begin = wanted.begin - first,
+              end = wanted.end - first;
 #pragma unroll
-    for (int i = 0; i < fragments; ++i, from += step)
-      entries[i] = first + 4 * i >= wanted.begin && first + 4 * i < wanted.end ? *from : T(0);
+    for (int i = 0; i < fragments; ++i)
+      entries[i] = (forward || 4 * i >= begin) && 4 * i < end ? *offset(from, 4 * i, step) : T(0);
   }
 
   // Only the threads that fetch wait for the producer. The other buffer may still be in use, but this one is

@@ -1,6 +1,7 @@
 // What the solve kernels are made of: a warp works on eight rows of `Width` right-hand sides, 1 or 8.
 #pragma once
 
+#include "CplusplusFactor/cuda/pivots.cuh"
 #include "CplusplusFactor/cuda/tensor.cuh"
 
 namespace arborlu::detail::cuda {
@@ -56,7 +57,7 @@ struct TriangleRow {
 #pragma unroll
     for (int k = 0; k < 8; ++k)
       coefficient[k] = row < n && (forward ? k < row : k > row && k < n) ? block(row, k) : T(0);
-    scale = unit || row >= n ? T(1) : T(1) / block(row, row);
+    scale = unit || row >= n ? T(1) : reciprocal(block(row, row));
 #pragma unroll
     for (T& c : coefficient) c *= scale;
   }

@@ -32,9 +32,7 @@ class CudaSweeper final : public Sweeper<T> {
     const Index first_run = batches[level.batches.begin].runs.begin;
     Index tiny_end = first_run, fused_end = first_run, first_unfused = level.fronts.begin;
     for (Index b = level.batches.begin; b < level.batches.end && batches[b].kind == BatchKind::fused; ++b) {
-      // A thread is slower than a warp, and wins only by numbers.
-      if (batches[b].size_class == 0 && batches[b].runs.size() >= knob("TINY", 4096))
-        tiny_end = batches[b].runs.end;
+      if (batches[b].size_class == 0) tiny_end = batches[b].runs.end;
       fused_end = batches[b].runs.end;
       first_unfused = batches[b].fronts.end;
     }

@@ -48,6 +48,14 @@ __device__ inline void mma(ComplexDouble& c0, ComplexDouble& c1, ComplexDouble& 
 
 constexpr int tile_threads = 128;
 
+// The part of a matrix that lies within one tile.
+template <class T>
+struct Window {
+  T* corner;
+  int row_step, column_step;
+  Index rows, columns;  // From the corner to the matrix's ends.
+};
+
 // A tile_side x tile_side matrix in the registers of four warps, `Down` of them one above another.
 template <class T, int Down>
 struct Accumulator {
@@ -60,23 +68,58 @@ struct Accumulator {
   __device__ int first_row() const { return lane.warp % Down * warp_rows; }
   __device__ int first_column() const { return lane.warp / Down * warp_columns; }
   __device__ int row(int i) const { return first_row() + 8 * i + lane.g; }
-  __device__ int column(int j) const { return first_column() + j / 2 * 8 + 2 * lane.t + j % 2; }
+  __device__ int column(int j) const { return first_column() + 2 * lane.t + column_offset(j); }
 
-  // Calls visit(entry, row, column) on this thread's entries.
   template <class Visit>
   __device__ void for_entries(Visit visit) {
 #pragma unroll
     for (int j = 0; j < columns; ++j)
 #pragma unroll
-      for (int i = 0; i < rows; ++i) visit(c[i][j], row(i), column(j));
+      for (int i = 0; i < rows; ++i) visit(c[i][j]);
+  }
+
+  // Entries outside the window are loaded as zeros, and not stored.
+  __device__ void load(const Window<T>& w) {
+    pair_up(w, [](Wide<T>& entry, const T* place, bool inside) { entry = Wide<T>(inside ? *place : T(0)); });
+  }
+  __device__ void store(const Window<T>& w) {
+    pair_up(w, [](const Wide<T>& entry, T* place, bool inside) {
+      if (inside) *place = T(entry);
+    });
+  }
+
+ private:
+  __device__ static constexpr int column_offset(int j) { return j / 2 * 8 + j % 2; }
+
+  template <class Visit>
+  __device__ void pair_up(const Window<T>& w, Visit visit) {
+#pragma unroll
+    for (int i = 0; i < rows; ++i) {
+      T* line = offset(offset(w.corner, row(i), w.row_step), column(0), w.column_step);
+      const int left = row(i) < w.rows ? w.columns - column(0) : 0;
+#pragma unroll
+      for (int j = 0; j < columns; ++j)
+        visit(c[i][j], offset(line, column_offset(j), w.column_step), column_offset(j) < left);
+    }
   }
 };
 
-// Up to tile_side rows of a matrix.
+// Starts a copy from global to shared memory. What is not wanted is not read, and becomes zero.
+template <class T>
+__device__ void copy_async(T* to, const T* from, bool wanted) {
+  asm volatile(
+      "{ .reg .pred skip; setp.eq.s32 skip, %3, 0; cp.async.ca.shared.global [%0], [%1], %2, skip; }" ::"r"(
+          static_cast<unsigned>(__cvta_generic_to_shared(to))),
+      "l"(from), "n"(sizeof(T)), "r"(int{wanted})
+      : "memory");
+}
+
+// Up to tile_side rows of an operand.
 template <class T>
 struct Slab {
-  Strided<T> matrix;
-  Index rows;
+  const T* corner;
+  Index ld, rows;
+  bool transposed;
 };
 
 // Streams two slabs through shared memory, a few columns at a time, and subtracts A B^T from an accumulator.
@@ -133,28 +176,26 @@ class TileProduct {
     asm volatile("cp.async.commit_group;" ::: "memory");
   }
 
-  // Neighbouring threads read along the unit stride. What lies outside the slab becomes zero.
+  // Neighbouring threads read along the unit stride.
   __device__ void copy(const Slab<T>& slab, Index first, T* to) const {
-    const bool plain = slab.matrix.row_step == 1;
-    const int row = plain ? thread_index() % tile_side : thread_index() / depth,
-              row_step = plain ? 0 : tile_threads / depth;
-    const int column = plain ? thread_index() / tile_side : thread_index() % depth,
-              column_step = plain ? tile_threads / tile_side : 0;
-    const int rows_left = slab.rows - row, columns_left = k_ - first - column;
-    const int count = rows_left <= 0 || columns_left <= 0 ? 0
-                      : plain                             ? divide_up(columns_left, tile_threads / tile_side)
-                                                          : divide_up(rows_left, tile_threads / depth);
-    const T* from = &slab.matrix(row, first + column);
-    const Count step = row_step * slab.matrix.row_step + column_step * slab.matrix.column_step;
-    auto address = static_cast<unsigned>(__cvta_generic_to_shared(to + row + column * pitch));
+    constexpr int count = tile_side * depth / tile_threads;
+    if (slab.transposed) {
+      constexpr int step = tile_threads / depth;
+      const int row = thread_index() / depth, column = thread_index() % depth,
+                left = first + column < k_ ? slab.rows - row : 0;
+      const T* from = offset(slab.corner + first + column, row, slab.ld);
 #pragma unroll
-    for (int i = 0; i < tile_side * depth / tile_threads;
-         ++i, from += step, address += (row_step + column_step * pitch) * sizeof(T))
-      asm volatile(
-          "{ .reg .pred outside; setp.ge.s32 outside, %3, %4; cp.async.ca.shared.global [%0], [%1], %2, "
-          "outside; }" ::"r"(address),
-          "l"(from), "n"(sizeof(T)), "r"(i), "r"(count)
-          : "memory");
+      for (int i = 0; i < count; ++i)
+        copy_async(to + row + i * step + column * pitch, offset(from, i * step, slab.ld), i * step < left);
+    } else {
+      constexpr int step = tile_threads / tile_side;
+      const int row = thread_index() % tile_side, column = thread_index() / tile_side,
+                left = row < slab.rows ? k_ - first - column : 0;
+      const T* from = offset(slab.corner + row, first + column, slab.ld);
+#pragma unroll
+      for (int i = 0; i < count; ++i)
+        copy_async(to + row + (column + i * step) * pitch, offset(from, i * step, slab.ld), i * step < left);
+    }
   }
 
   T* shared_;

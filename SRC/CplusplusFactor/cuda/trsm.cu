@@ -1,6 +1,7 @@
-// The variable-size batched TRSM. A block takes tile_side rows of X through the whole triangle, so blocks
-// never wait for each other. It substitutes, and inverts nothing: pivots that passed a threshold can leave
-// ill-conditioned tiles.
+// The variable-size batched TRSM, for triangles of at most tile_side. A block keeps tile_side rows of X in
+// registers. It substitutes, and inverts nothing: pivots that passed a threshold can leave ill-conditioned
+// triangles.
+#include "CplusplusFactor/cuda/pivots.cuh"
 #include "CplusplusFactor/cuda/tensor.cuh"
 
 namespace arborlu::detail::cuda {
@@ -9,153 +10,153 @@ namespace {
 template <class T>
 using Rows = Accumulator<T, 4>;
 
-constexpr int triangle_pitch = tile_side + 2;
-
-// A diagonal tile R as D times a unit triangle, of which only the part above the diagonal is non-zero here.
+// The upper triangular R of X R = B.
 template <class T>
-struct UnitTriangle {
-  T above[tile_side * triangle_pitch];  // By rows.
+struct SharedTriangle {
+  static constexpr int pitch = tile_side + 2;
+  T above[tile_side * pitch];  // By rows, with zeros on the diagonal and below.
   T inverse_diagonal[tile_side];
+  ColumnWeights<T> weights[tile_side];
 
-  __device__ void load(Strided<T> r, Index n, bool unit) {
-    const int along = thread_index() % tile_side, first = thread_index() / tile_side;
+  // Threads lie along the block's unit stride: down a column of U, or along a row of L^T.
+  __device__ void start_loading(const TrsmOp<T>& op) {
     constexpr int step = tile_threads / tile_side;
-    // Threads lie along R's unit stride: down a column of U, whose rows are scaled, or along a row of L^T.
-    const T scale = unit || along >= n ? T(1) : T(1) / r(along, along);
-    if (first == 0) inverse_diagonal[along] = scale;
-#pragma unroll 16
-    for (int other = first; other < tile_side; other += step) {
-      const int k = unit ? other : along, j = unit ? along : other;
-      above[k * triangle_pitch + j] = k < j && j < n ? r(k, j) * scale : T(0);
-    }
+    const bool upper = op.triangle == Triangle::upper;
+    const int along = thread_index() % tile_side, first = thread_index() / tile_side;
+    const Range wanted = upper ? Range{along + 1, op.n} : Range{0, along < op.n ? along : 0};
+    const T* from = op.block + along + first * op.block_ld;
+    T* to = above + (upper ? along * pitch + first : first * pitch + along);
+    const int end = round_up(op.n, 8);
+#pragma unroll 4
+    for (int other = first; other < end;
+         other += step, from += step * op.block_ld, to += upper ? step : step * pitch)
+      copy_async(to, from, other >= wanted.begin && other < wanted.end);
+    if (first == 0)
+      inverse_diagonal[along] =
+          upper && along < op.n ? reciprocal(global(op.block)[along * (op.block_ld + 1)]) : T(1);
+  }
+
+  __device__ void load_weights(const Pivoting<T>& pivoting, const TrsmOp<T>& op) {
+    const int j = thread_index() - tile_side;
+    if (j < 0) return;
+    const Index p = op.position + j;
+    const PivotKind kind = j < op.n ? pivoting.kind(p) : PivotKind::single;
+    const Index top = kind == PivotKind::pair_second ? p - 1 : p;
+    weights[j] =
+        kind <= PivotKind::null
+            ? ColumnWeights<T>::single(j < op.n ? pivoting.diagonal[p] : T(1))
+            : ColumnWeights<T>::of_pair(kind, {pivoting.diagonal[top], pivoting.subdiagonal[top],
+                                               pivoting.diagonal[top + 1], is_hermitian(pivoting.symmetry)});
   }
 };
 
 // Eight columns at a time are solved by shuffles within each four lanes, and applied to the later ones by the
 // tensor cores. Taking the even and then the odd ones of the eight makes the accumulator's layout that of an
 // operand.
-template <class T>
-__device__ void substitute(Rows<T>& x, const UnitTriangle<T>& r, Index n) {
+template <bool unit, class T>
+__device__ void substitute(Rows<T>& x, const SharedTriangle<T>& r, Index n) {
+  using W = Wide<T>;
+  constexpr int pitch = SharedTriangle<T>::pitch;
   const Lane& lane = x.lane;
 #pragma unroll
   for (int j = 0; j < Rows<T>::columns; j += 2) {
     if (4 * j >= n) break;
+    // Dividing these columns of X and of R by the diagonal first keeps that out of the chain of shuffles.
+    const W scale[2] = {W(r.inverse_diagonal[x.column(j)]), W(r.inverse_diagonal[x.column(j + 1)])};
+#pragma unroll
+    for (int odd = 0; odd < 2 && !unit; ++odd) {
+      x.c[0][j + odd] *= scale[odd];
+      x.c[1][j + odd] *= scale[odd];
+    }
 #pragma unroll
     for (int k = 0; k < 7; ++k) {
-      const T* line = r.above + (4 * j + k) * triangle_pitch + x.column(j);
+      const W known[2] = {shuffle(x.c[0][j + k % 2], 4 * lane.g + k / 2),
+                          shuffle(x.c[1][j + k % 2], 4 * lane.g + k / 2)};
 #pragma unroll
-      for (int i = 0; i < Rows<T>::rows; ++i) {
-        const Wide<T> known = shuffle(x.c[i][j + k % 2], 4 * lane.g + k / 2);
-        x.c[i][j] = minus_product(x.c[i][j], known, Wide<T>(line[0]));
-        x.c[i][j + 1] = minus_product(x.c[i][j + 1], known, Wide<T>(line[1]));
+      for (int odd = 0; odd < 2; ++odd) {
+        W entry(r.above[(4 * j + k) * pitch + x.column(j + odd)]);
+        if (!unit) entry *= scale[odd];
+        x.c[0][j + odd] = minus_product(x.c[0][j + odd], known[0], entry);
+        x.c[1][j + odd] = minus_product(x.c[1][j + odd], known[1], entry);
       }
     }
 #pragma unroll
-    for (int later = j + 2; later < Rows<T>::columns; later += 2)
+    for (int later = j + 2; later < Rows<T>::columns; later += 2) {
+      if (4 * later >= n) break;
 #pragma unroll
       for (int odd = 0; odd < 2; ++odd)
         mma(x.c[0][later], x.c[0][later + 1], x.c[1][later], x.c[1][later + 1], -x.c[0][j + odd],
-            -x.c[1][j + odd], Wide<T>(r.above[x.column(j + odd) * triangle_pitch + 4 * later + lane.g]));
+            -x.c[1][j + odd], W(r.above[x.column(j + odd) * pitch + 4 * later + lane.g]));
+    }
   }
 }
 
-// X := conj(W) D^-1 in some rows and columns. Returns whether a multiplier is excessive.
+// From W to L. A pair's two columns may lie in neighbouring lanes, or at the ends of neighbouring eights.
 template <class T>
-__device__ bool divide_by_pivots(const Pivoting<T>& pivoting, const TrsmOp<T>& op, Range rows, Range columns,
-                                 T* weights) {
-  const bool hermitian = is_hermitian(pivoting.symmetry);
-  __shared__ int partners[tile_side];
-  if (const int j = thread_index(); j < columns.size()) {
-    const Index p = op.position + columns.begin + j;
-    const PivotKind kind = pivoting.kind(p);
-    const bool second = kind == PivotKind::pair_second;
-    partners[j] = second ? -1 : kind == PivotKind::pair_first ? 1 : 0;
-    if (partners[j] == 0) {
-      weights[2 * j] = T(1) / pivoting.diagonal[p];
-    } else {
-      const Index top = second ? p - 1 : p;
-      const PairInverse<T> d(pivoting.diagonal[top], pivoting.subdiagonal[top], pivoting.diagonal[top + 1],
-                             hermitian);
-      weights[2 * j] = second ? d.c : d.a;
-      weights[2 * j + 1] = second ? d.b_above : d.b;
+__device__ void divide_by_pivots(Rows<T>& x, const ColumnWeights<T>* weights, bool hermitian) {
+  using W = Wide<T>;
+  const int quad = 4 * x.lane.g, t = x.lane.t;
+#pragma unroll
+  for (int i = 0; i < Rows<T>::rows; ++i) {
+    W before = 0;
+#pragma unroll
+    for (int j = 0; j < Rows<T>::columns; j += 2) {
+      const W even = x.c[i][j], odd = x.c[i][j + 1], after = x.c[i][min(j + 2, Rows<T>::columns - 1)];
+      const W left = shuffle(t == 3 ? before : odd, quad + (t + 3) % 4),
+              right = shuffle(t == 0 ? after : even, quad + (t + 1) % 4);
+      const auto weigh = [&](int column, W own, W previous, W next) {
+        const ColumnWeights<T>& w = weights[column];
+        return conjugate_if(hermitian, own) * W(w.own) +
+               conjugate_if(hermitian, w.partner < 0 ? previous : next) * W(w.other);
+      };
+      x.c[i][j] = weigh(x.column(j), even, left, odd);
+      x.c[i][j + 1] = weigh(x.column(j + 1), odd, even, right);
+      before = odd;
     }
   }
-  __syncthreads();
-  const Index row = rows.begin + thread_index() % tile_side;
-  const T* __restrict w = op.w + row + Count{columns.begin} * op.x_ld;
-  T* __restrict x = op.x + row + Count{columns.begin} * op.x_ld;
-  bool excessive = false;
-  constexpr int batch = 8, step = tile_threads / tile_side;
-  for (int first = thread_index() / tile_side; first < columns.size() && row < rows.end;
-       first += batch * step) {
-    T l[batch];
-#pragma unroll
-    for (int b = 0, j = first; b < batch; ++b, j += step) {
-      l[b] = j < columns.size() ? conjugate_if(hermitian, w[Count{j} * op.x_ld]) * weights[2 * j] : T(0);
-      if (j < columns.size() && partners[j] != 0)
-        l[b] += conjugate_if(hermitian, w[Count{j + partners[j]} * op.x_ld]) * weights[2 * j + 1];
-    }
-#pragma unroll
-    for (int b = 0, j = first; b < batch; ++b, j += step) {
-      if (j < columns.size()) x[Count{j} * op.x_ld] = l[b];
-      excessive |= pivoting.is_excessive(l[b]);
-    }
-  }
-  return excessive;
 }
 
 // For L D L^H it solves for W, as conj(X) L^-T, which needs no conjugate of L.
-template <class T>
+template <bool symmetric, class T>
 __global__ void __launch_bounds__(tile_threads, is_complex<T> ? 2 : 4)
     trsm_kernel(const __grid_constant__ Pivoting<T> pivoting, TileList<TrsmOp<T>> list,
                 const __grid_constant__ TrsmOp<T> only) {
   await_earlier_kernels();
   const auto [op, number] = task_of(list, only);
-  const Index top = number * tile_side, rows = op.rows - top;
-  if (rows <= 0) return;
+  const Index top = number * tile_side;
+  if (top >= op.rows) return;
   admit_next_kernel();
-  const bool unit = op.triangle != Triangle::upper, symmetric = op.triangle == Triangle::lower_ld;
-  const bool conjugated = symmetric && is_hermitian(pivoting.symmetry);
-  const Strided<T> r = unit ? Strided<T>{op.block, op.block_ld, 1} : Strided<T>{op.block, 1, op.block_ld};
-  const Strided<T> given =
-      (op.x_transposed ? Strided<T>{op.x, op.x_ld, 1} : Strided<T>{op.x, 1, op.x_ld}).from(top, 0);
-  const Strided<T> solved{symmetric ? op.w + top : given.values, given.row_step, given.column_step};
-  auto& triangle = *dynamic_shared<UnitTriangle<T>>();
-  bool excessive = false;
-  for (Index first = 0; first < op.n; first += tile_side) {
-    const Index n = min(op.n - first, tile_side);
-    TileProduct<T> product(dynamic_shared<T>(), {solved, rows}, {r.transposed().from(first, 0), n}, first);
-    Rows<T> x;
-    x.for_entries([&](Wide<T>& entry, int i, int j) {
-      entry = Wide<T>(i < rows && j < n ? conjugate_if(conjugated, given(i, first + j)) : T(0));
-    });
-    product.subtract_from(x, true);
-    if (first > 0) __syncthreads();
-    triangle.load(r.from(first, first), n, unit);
-    __syncthreads();
-    if (x.first_row() < rows) substitute(x, triangle, n);
-    x.for_entries([&](const Wide<T>& entry, int i, int j) {
-      if (i >= rows || j >= n) return;
-      const T value = T(entry) * triangle.inverse_diagonal[j];
-      const_cast<T&>(solved(i, first + j)) = value;
-      excessive |= !unit && pivoting.is_excessive(value);
-    });
-    __syncthreads();
-    if (!symmetric) continue;
-    excessive |= divide_by_pivots(pivoting, op, {top, op.rows}, {first, first + n}, triangle.above);
-    __syncthreads();
+  auto& triangle = *dynamic_shared<SharedTriangle<T>>();
+  triangle.start_loading(op);
+  const bool hermitian = symmetric && is_complex<T> && is_hermitian(pivoting.symmetry);
+  const int row_step = op.x_transposed ? op.x_ld : 1, column_step = op.x_transposed ? 1 : op.x_ld;
+  const Window<T> given{op.x + Count{top} * row_step, row_step, column_step, op.rows - top, op.n};
+  Rows<T> x;
+  x.load(given);
+  if (hermitian) x.for_entries([](Wide<T>& entry) { entry = conjugate(entry); });
+  if (symmetric) triangle.load_weights(pivoting, op);
+  asm volatile("cp.async.wait_all;" ::: "memory");
+  __syncthreads();
+  if (x.first_row() >= given.rows) return;
+  substitute<symmetric>(x, triangle, op.n);
+  if constexpr (symmetric) {
+    x.store({op.w + top, 1, op.x_ld, given.rows, op.n});
+    divide_by_pivots(x, triangle.weights, hermitian);
   }
-  if (excessive) pivoting.notice(alarm);
+  x.store(given);
+  bool excessive = false;
+  x.for_entries([&](const Wide<T>& entry) { excessive |= pivoting.is_excessive(T(entry)); });
+  if (excessive && op.triangle != Triangle::lower) pivoting.notice(alarm);
 }
 
 }  // namespace
 
 template <class T>
 void solve_tiles(Queue queue, const Pivoting<T>& pivoting, TileList<TrsmOp<T>> list, const TrsmOp<T>& op) {
-  launch(queue,
-         {blocks(list.count), tile_threads, std::max(TileProduct<T>::shared_bytes, sizeof(UnitTriangle<T>)),
-          knob("EARLY", 0) != 0},
-         trsm_kernel<T>, pivoting, list, op);
+  const bool symmetric =
+      list.ops == nullptr ? op.triangle == Triangle::lower_ld : is_symmetric(pivoting.symmetry);
+  launch(queue, {blocks(list.count), tile_threads, sizeof(SharedTriangle<T>), knob("EARLY", 0) != 0},
+         symmetric ? trsm_kernel<true, T> : trsm_kernel<false, T>, pivoting, list, op);
 }
 
 #define INSTANTIATE(T) \

@@ -1,5 +1,4 @@
 // The kernel that runs vector functors.
-#pragma nv_diag_suppress 554  // KNOB
 #include "CplusplusFactor/cuda/launch.cuh"
 
 namespace arborlu::detail::cuda {

@@ -1,0 +1,50 @@
+// Factors that do not fit the device, in host memory.
+#pragma once
+
+#include "CplusplusFactor/device.h"
+#include "base/parallel.h"
+#include "plan/plan.h"
+
+namespace arborlu::detail {
+
+// Does nothing for a plan that does not spill. Copies are queued, and so can run beside a level's work.
+template <class T>
+class Spill {
+ public:
+  Spill(Device& device, const Plan& plan) : device_(device), plan_(plan) {}
+  ~Spill() {
+    if (!host_.empty()) device_.unpin(host_.data());
+  }
+  Spill(const Spill&) = delete;
+  Spill& operator=(const Spill&) = delete;
+
+  void allocate(T* arena) {
+    arena_ = arena;
+    if (plan_.spills.empty() || !host_.empty()) return;
+    host_.resize(plan_.factor_size);
+    parallel_for(divide_up(plan_.factor_size, page), light_grain / 32, [&](Count k) { host_[k * page] = 0; });
+    device_.pin(host_.data(), bytes_of(host_));
+  }
+
+  bool has(Index level) const { return level >= 0 && level < length(plan_.spills); }
+
+  void save(Index level) {
+    if (has(level)) device_.copy(host_.data() + at(level).host, arena_ + at(level).arena, at(level).size);
+  }
+  void restore(Index level) const {
+    if (has(level)) device_.copy(arena_ + at(level).arena, host_.data() + at(level).host, at(level).size);
+  }
+
+ private:
+  static constexpr Count page =
+      4096 / sizeof(T);  // Pinning is far quicker once all threads have touched the pages.
+
+  const Plan::Spill& at(Index level) const { return plan_.spills[level]; }
+
+  Device& device_;
+  const Plan& plan_;
+  T* arena_ = nullptr;
+  Array<T> host_;
+};
+
+}  // namespace arborlu::detail
