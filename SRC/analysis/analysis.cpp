@@ -3,6 +3,7 @@
 #include "analysis/analysis.h"
 
 #include <future>
+#include <numeric>
 
 #include "analysis/pairs.h"
 #include "analysis/singletons.h"
@@ -34,30 +35,13 @@ void weigh_into(const Pattern& a, Magnitudes magnitudes, bool symmetric, Scaling
   result.scaling_seconds = watch.seconds();
 }
 
-// The ordering does not need the weighing, whose matching is serial, so the two run side by side.
-void order_in_place(const Pattern& a, Magnitudes magnitudes, const Pattern& graph,
-                    const AnalysisRequest& request, Analysis& result) {
-  const int threads = omp_get_max_threads();
-  const bool overlap = threads > 1 && a.entries() > overlap_entries;
-  auto weighed = std::async(overlap ? std::launch::async : std::launch::deferred, [&] {
-    const ThreadScope scope(overlap ? divide_up(threads, weighing_share) : 0);
-    weigh_into(a, magnitudes, request.symmetric, ScalingMethod::automatic, result);
-  });
-  const Stopwatch watch;
-  take(order_and_factor(graph, request.ordering), result);
-  result.ordering_seconds = watch.seconds();
-  weighed.get();
-}
-
-// What is left of A after the singletons, with each row moved to its transversal entry's column.
+// What is left of a pattern after the singletons, with the row row_of[j] moved to column j.
 struct Core {
   Array<Index> rows, columns;
   Pattern pattern;
 };
 
-Core core_of(const Pattern& a, std::span<const Index> transversal, const Singletons& singletons) {
-  Array<Index> row_of(a.order());
-  parallel_for(a.order(), light_grain, [&](Index i) { row_of[a.index[transversal[i]]] = i; });
+Core core_of(const Pattern& a, Array<Index> row_of, const Singletons& singletons) {
   for (const Index j : singletons.leading.columns) row_of[j] = none;
   for (const Index j : singletons.trailing.columns) row_of[j] = none;
   Core core;
@@ -74,16 +58,48 @@ Core core_of(const Pattern& a, std::span<const Index> transversal, const Singlet
   return core;
 }
 
-void order_matched_rows(const Pattern& a, std::span<const Index> transversal, bool peel,
-                        const OrderingRequest& request, Analysis& result) {
-  if (peel) result.singletons = peel_singletons(a, transversal);
-  const Core core = core_of(a, transversal, result.singletons);
-  take(order_and_factor(symmetrise(core.pattern, false), request), result);
-  Tree& tree = result.tree;
+// The tree is one of the core's pattern, and is renamed into A's rows and columns.
+void take(OrderedTree ordered, const Core& core, Analysis& result) {
+  Tree& tree = ordered.tree;
   parallel_for(tree.positions(), light_grain, [&](Index p) {
     tree.row_order[p] = core.rows[tree.row_order[p]];
     tree.column_order[p] = core.columns[tree.column_order[p]];
   });
+  take(std::move(ordered), result);
+}
+
+void order_diagonal(const Pattern& a, const Pattern& graph, const AnalysisRequest& request,
+                    Analysis& result) {
+  if (!request.symmetric && order_is_free(request.ordering)) result.singletons = peel_constraints(a, graph);
+  if (result.singletons.leading.rows.empty()) return take(order_and_factor(graph, request.ordering), result);
+  Array<Index> row_of(a.order());
+  std::iota(row_of.begin(), row_of.end(), 0);
+  const Core core = core_of(graph, std::move(row_of), result.singletons);
+  take(order_and_factor(core.pattern, request.ordering), core, result);
+}
+
+// The ordering does not need the weighing, whose matching is serial, so the two run side by side.
+void order_in_place(const Pattern& a, Magnitudes magnitudes, const Pattern& graph,
+                    const AnalysisRequest& request, Analysis& result) {
+  const int threads = omp_get_max_threads();
+  const bool overlap = threads > 1 && a.entries() > overlap_entries;
+  auto weighed = std::async(overlap ? std::launch::async : std::launch::deferred, [&] {
+    const ThreadScope scope(overlap ? divide_up(threads, weighing_share) : 0);
+    weigh_into(a, magnitudes, request.symmetric, ScalingMethod::automatic, result);
+  });
+  const Stopwatch watch;
+  order_diagonal(a, graph, request, result);
+  result.ordering_seconds = watch.seconds();
+  weighed.get();
+}
+
+void order_matched_rows(const Pattern& a, std::span<const Index> transversal, bool peel,
+                        const OrderingRequest& request, Analysis& result) {
+  if (peel) result.singletons = peel_singletons(a, transversal);
+  Array<Index> row_of(a.order());
+  parallel_for(a.order(), light_grain, [&](Index i) { row_of[a.index[transversal[i]]] = i; });
+  const Core core = core_of(a, std::move(row_of), result.singletons);
+  take(order_and_factor(symmetrise(core.pattern, false), request), core, result);
 }
 
 bool leaves_diagonal(const Pattern& a, std::span<const Index> transversal) {

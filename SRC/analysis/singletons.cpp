@@ -4,11 +4,14 @@
 #include "analysis/singletons.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "sparse/grouping.h"
 
 namespace arborlu::detail {
 namespace {
+
+constexpr std::size_t longest_fixed_row = 256;  // One thread substitutes along it while the others wait.
 
 struct Waves {
   Array<Index> pivots;
@@ -82,6 +85,27 @@ Singletons peel_singletons(const Pattern& a, std::span<const Index> transversal)
   });
   reverse(trailing);
   return {list_of(std::move(leading), a, transversal), list_of(std::move(trailing), a, transversal)};
+}
+
+Singletons peel_constraints(const Pattern& a, const Pattern& graph) {
+  Singletons result;
+  const auto add = [&](Singletons::List& list, Index i, Index j) {
+    list.rows.push_back(i);
+    list.columns.push_back(j);
+    list.entries.push_back(static_cast<Index>(a.find(i, j)));
+  };
+  std::vector<bool> taken(a.order());
+  for (Index s = 0; s < a.order(); ++s) {
+    if (a.row(s).size() != 1 || graph.row(s).size() != 1) continue;
+    const Index j = a.row(s)[0];
+    if (j == s || taken[j] || a.row(j).size() > longest_fixed_row || a.find(j, s) == none) continue;
+    taken[s] = taken[j] = true;
+    add(result.leading, s, j);
+    add(result.trailing, j, s);
+  }
+  for (Singletons::List* list : {&result.leading, &result.trailing})
+    if (!list->rows.empty()) list->wave_start.push_back(length(list->rows));
+  return result;
 }
 
 }  // namespace arborlu::detail

@@ -42,11 +42,14 @@ class Attempt {
       if (error(now_[c]) > tolerance<T>)
         break;  // These factors have failed, whatever the other columns would do.
     }
+    const ColumnSet singular = singular_columns(first);
     for (Index c = 0; c < columns_; ++c) {
       verdict_.backward_error = std::max(verdict_.backward_error, error(now_[c]));
       verdict_.normwise_error = std::max(verdict_.normwise_error, J::normwise_error(now_[c]));
+      if (singular == 0 || contains(singular, c))
+        verdict_.residual = std::max(verdict_.residual, J::residual_share(now_[c]));
     }
-    if (!judge(ARBORLU_SINGULAR, singular_columns(first)))
+    if (!judge(ARBORLU_SINGULAR, singular))
       judge(ARBORLU_INACCURATE, where([&](Index c) { return error(now_[c]) > tolerance<T>; }));
     verdict_.refinement_seconds = clock.seconds();
     return verdict_;

@@ -11,6 +11,7 @@ struct Verdict {
   Index column = 0;                         // The first with that status.
   double backward_error = 0, normwise_error = 0;  // Of the worst columns.
   double first_error = 0;  // The backward error of the factors alone, in the first column.
+  double residual = 0;  // As a share of b, once scaled: the largest of the singular columns, or else of all.
   Count refinements = 0, gmres_iterations = 0;
   double refinement_seconds = 0;
 };

@@ -27,6 +27,9 @@ struct Judgement {
     if (m.value[R::residual] == 0 || !std::isfinite(error(m))) return error(m);
     return m.value[R::residual] / (m.value[R::product_bound] + m.value[R::rhs]);
   }
+  static double residual_share(const Maxima& m) {
+    return m.value[R::scaled_residual] == 0 ? 0 : m.value[R::scaled_residual] / m.value[R::scaled_rhs];
+  }
   static bool has_finite_rhs(const Maxima& m) { return std::isfinite(m.value[R::rhs]); }
 
   static bool wants_step(const Maxima& now) {
@@ -48,9 +51,7 @@ struct Judgement {
   // the Norms of the next correction are as large as those of the first solution, however often refinement
   // and GMRES have since added that to x. That correction needs an exact residual, whose rounding errors
   // would be as large as b and could cancel it.
-  static bool is_suspect(const Maxima& m) {
-    return m.value[R::scaled_residual] > suspect_residual * m.value[R::scaled_rhs];
-  }
+  static bool is_suspect(const Maxima& m) { return residual_share(m) > suspect_residual; }
   static bool shows_singular(const Maxima& correction, const Maxima& first, const Maxima& last) {
     constexpr int size = Norms<T>::scaled;
     return correction.value[size] > singular_correction * std::fmin(first.value[size], last.value[size]);

@@ -23,6 +23,13 @@ constexpr std::array repairs{
     Repair{1e-4, ScalingMethod::automatic, true}, Repair{0.01, ScalingMethod::matching, true},
     Repair{0.1, ScalingMethod::equilibration, true}, Repair{0.3, ScalingMethod::matching, false}};
 
+// A lax threshold spares a weak diagonal its delays. A strong one is searched only because of growth.
+constexpr double least_strong_threshold = 0.01;
+
+// A residual above this share of b is more than better factors could remove.
+template <class T>
+constexpr double plain_inconsistency = is_single<T> ? 1e-3 : 1e-6;
+
 constexpr double first_growth = 2;     // Delays that multiply the factors by this call for a matched order.
 constexpr int vectors_of_a_solve = 2;  // B and X, where the caller's cannot be used in place.
 
@@ -100,7 +107,7 @@ Count System<T>::bytes_to_finish() {
 
 template <class T>
 void System<T>::release_factors() {
-  factored_ = false;
+  factored_ = known_.counted = false;
   inverse_.reset();
 }
 
@@ -203,10 +210,19 @@ bool System<T>::replay() {
   const int notices = inverse_->factors().factor(matrix_->scaled());
   factored_ = true;
   small_pivots_ = (notices & small_pivot) != 0;
-  const bool countable = small_pivots_ && (known_.weighed || !tree_->kinds.empty());
+  if (!known_.counted) count_null_pivots();
+  return (notices & alarm) == 0;
+}
+
+// Reading the pivots back can take longer than factoring, so it is done only where some may be null.
+template <class T>
+void System<T>::count_null_pivots() {
+  const Array<PivotKind>& kinds = tree_->kinds;
+  const bool countable = small_pivots_ && (known_.weighed || std::find(kinds.begin(), kinds.end(),
+                                                                       PivotKind::null) != kinds.end());
   const Array<T> pivots = countable ? spectrum() : Array<T>();
   statistics_.set(ARBORLU_STAT_NULL_PIVOTS, std::count(pivots.begin(), pivots.end(), T(0)));
-  return (notices & alarm) == 0;
+  known_.counted = true;
 }
 
 template <class T>
@@ -236,7 +252,7 @@ template <class T>
 void System<T>::reweigh(ScalingMethod method) {
   Weighing fresh =
       weigh_once(grid_, analysed_->matrix.pattern, magnitudes(), is_symmetric(symmetry_), method);
-  factored_ = false;
+  factored_ = known_.counted = false;
   adopt_scaling(fresh);
   analysed_->analysis.weighing = std::move(fresh);
   analysed_->has_values = known_.weighed = true;
@@ -268,8 +284,10 @@ bool System<T>::repair() {
   symmetry_ = analysed_->symmetry;
   if (weighing().weak_diagonal && !was_weak)
     adopt(analyse_once(grid_, analysed_->matrix.pattern, magnitudes(), analysed_->request));
-  SearchResult found = search({std::max(repair.threshold, is_single<T> ? least_single_threshold : 0),
-                               repair.finds_null_pivots ? null_level<T>(order()) : 0});
+  const double least = std::max(is_single<T> ? least_single_threshold : 0,
+                                weighing().weak_diagonal ? 0 : least_strong_threshold);
+  SearchResult found =
+      search({std::max(repair.threshold, least), repair.finds_null_pivots ? null_level<T>(order()) : 0});
   tree_ = std::make_shared<const Tree>(std::move(found.tree));
   expects_search_ = false;
   ++known_.repairs;
@@ -318,19 +336,29 @@ SearchResult System<T>::search(Thresholds thresholds) {
   }
 }
 
-// Factors from an old pivot order can make a regular matrix look singular, so that verdict needs one search
-// too.
+template <class T>
+bool System<T>::is_final(const Verdict& verdict) const {
+  const bool searched = is_searched();
+  // Poor factors can make a regular matrix look singular, and a consistent b look slightly inconsistent.
+  if (verdict.status == ARBORLU_SINGULAR)
+    return searched && verdict.backward_error <= tolerance<T> && verdict.residual > plain_inconsistency<T>;
+  // A pivot far below the rounding level blinds the test of singularity, until a search has replaced it.
+  if (verdict.status == ARBORLU_SUCCESS) return searched || !small_pivots_ || verdict.residual <= 1;
+  return verdict.status != ARBORLU_INACCURATE;
+}
+
 template <class T>
 Verdict System<T>::solve(arborlu_operation operation, Columns<const T> b, Columns<T> x, Index columns) {
+  bool was_singular = false;
   while (true) {
-    const Verdict verdict = checked_.run(inverse(), operation, b, x, columns, true);
+    Verdict verdict = checked_.run(inverse(), operation, b, x, columns, true);
     statistics_.add(ARBORLU_STAT_REFINEMENTS, verdict.refinements);
     statistics_.add(ARBORLU_STAT_GMRES_ITERATIONS, verdict.gmres_iterations);
     statistics_.add(ARBORLU_STAT_SECONDS_REFINEMENT, verdict.refinement_seconds);
-    const bool settled = verdict.status == ARBORLU_SINGULAR
-                             ? !mixed_ && known_.repairs > 0 && verdict.backward_error <= tolerance<T>
-                             : verdict.status != ARBORLU_INACCURATE;
-    if (settled || !(widen() || repair())) return verdict;
+    was_singular = was_singular || (verdict.status == ARBORLU_SINGULAR && is_searched());
+    if (!is_final(verdict) && (widen() || repair())) continue;
+    if (was_singular && verdict.status == ARBORLU_INACCURATE) verdict.status = ARBORLU_SINGULAR;
+    return verdict;
   }
 }
 

@@ -97,8 +97,11 @@ class System {
   Count bytes_to_finish();
   void make_room();
   bool replay();
+  void count_null_pivots();
   void require_symmetry();
   void factor_values();
+  bool is_searched() const { return !mixed_ && known_.repairs > 0; }  // In full precision, on these values.
+  bool is_final(const Verdict& verdict) const;
   bool repair();
   Array<double> magnitudes() const;
   void reweigh(ScalingMethod method);
@@ -128,6 +131,7 @@ class System {
   struct Knowledge {
     bool weighed = false;  // The scaling was made for them.
     bool wanted = false;   // Factors were asked for, and made.
+    bool counted = false;  // The statistics hold their null pivots, under the present plan and scaling.
     Index repairs = 0;     // That were tried.
   } known_;
   bool factored_ = false, vouched_ = false, small_pivots_ = false;

@@ -104,6 +104,17 @@ TEST(Analysis, MatchesOtherPatternsAndPeelsBothEnds) {
   EXPECT_FALSE(checked(a, ARBORLU_NEVER).matched);
 }
 
+TEST(Analysis, PeelsConstraintsThatFixOneUnknown) {
+  System a = convection(10, 10);
+  for (const int fixed : {3, 4, 50}) a.add_pair(a.n++, fixed, 1);
+  a.add_pair(a.n, a.n + 1, 1);  // A component of two, either of which fixes the other.
+  a.n += 2;
+  const Analysis analysis = checked(a);
+  EXPECT_EQ(analysis.singletons.leading.columns, (Array<Index>{3, 4, 50, 104}));
+  EXPECT_EQ(analysis.tree.positions(), 97);
+  EXPECT_EQ(checked(declared(a, ARBORLU_SYMMETRIC)).tree.positions(), a.n);
+}
+
 TEST(Analysis, APermutedTriangularMatrixHasNoTree) {
   const Weighted a(permuted_triangular(30000, 3, 1));
   for (const Magnitudes magnitudes : {Magnitudes(a.magnitudes), Magnitudes()}) {
