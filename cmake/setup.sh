@@ -26,6 +26,8 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
+find_nvcc() { command -v "${CUDACXX:-nvcc}" || command -v /usr/local/cuda/bin/nvcc || true; }
+
 # The architectures of this machine's GPUs, as CMake lists them; empty where there is none.
 local_architectures() {
   nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
@@ -35,7 +37,7 @@ local_architectures() {
 # Configures build/ with any further arguments. With none, a configured build/ keeps its settings.
 configure() {
   local nvcc architectures settings=()
-  nvcc=$(command -v "${CUDACXX:-nvcc}" || command -v /usr/local/cuda/bin/nvcc || true)
+  nvcc=$(find_nvcc)
   [[ $nvcc ]] || say "no nvcc was found, so this build is for the CPU only"
   if (($# == 0)) && [[ -f $root/build/build.ninja || -f $root/build/Makefile ]]; then
     if [[ $nvcc ]] && grep -q '^ARBORLU_CUDA:BOOL=OFF' "$root/build/CMakeCache.txt"; then

@@ -1,0 +1,12 @@
+// Lets Clang 14 parse CUDA 13 for clang-tidy. Clang includes a header of this name, which CUDA no longer has,
+// and lacks the loads and stores with cache hints.
+#pragma once
+
+// clang-format off
+template <class T> __attribute__((device)) T __ldca(const T*);
+template <class T> __attribute__((device)) T __ldcg(const T*);
+template <class T> __attribute__((device)) T __ldcs(const T*);
+template <class T> __attribute__((device)) T __ldcv(const T*);
+template <class T> __attribute__((device)) void __stcg(T*, T);
+template <class T> __attribute__((device)) void __stcs(T*, T);
+// clang-format on
