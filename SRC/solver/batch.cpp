@@ -256,8 +256,7 @@ class TypedBatch final : public BatchSolver {
     send_alone(forest_->asymmetric(in_forest()));
     search(where([&](Index k) { return member(k).expects_search(); }));
     // Other than for definiteness, the checked solve decides whose pivots raised an alarm.
-    if ((forest_->factor() & alarm) != 0 && is_definite())
-      send_alone(forest_->doubtfully_definite(in_forest()));
+    if (forest_->factor() != 0 && is_definite()) send_alone(forest_->doubtfully_definite(in_forest()));
     wanted_ = true;
     report_faults(NAN);
   }

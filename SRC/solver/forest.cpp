@@ -81,12 +81,13 @@ MemberList Forest<T>::asymmetric(MemberList list) {
   return list;
 }
 
-// A pivot that was not positive has been replaced by a tiny one.
+// A pivot that was not positive has been replaced by a tiny one, or was rounded to one.
 template <class T>
 MemberList Forest<T>::doubtfully_definite(MemberList list) {
   const Array<T> pivots = factors_->pivots().diagonal;
-  const double tiny = 2 * (statistics_[ARBORLU_STAT_MIXED] != 0 ? epsilon<Narrow<T>> : epsilon<T>);
+  const auto rounding_level = statistics_[ARBORLU_STAT_MIXED] != 0 ? null_level<Narrow<T>> : null_level<T>;
   std::erase_if(list, [&](Index k) {
+    const double tiny = rounding_level(members_[k].order());
     const auto begin = pivots.begin() + members_[k].first_row;
     return std::all_of(begin, begin + members_[k].order(),
                        [&](T pivot) { return real_part(pivot) > tiny && is_finite(pivot); });

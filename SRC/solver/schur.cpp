@@ -113,8 +113,8 @@ class SchurPasses {
 template <class T>
 Columns<const T> vouched_update(System<T>& system) {
   const auto update = [&] { return system.inverse().factors().last_update(); };
-  const bool serves =
-      update().values != nullptr && system.sharpen() && system.probe(false).status == ARBORLU_SUCCESS;
+  const bool serves = system.order() > 0 && update().values != nullptr && system.sharpen() &&
+                      system.probe(false).status == ARBORLU_SUCCESS;
   return serves ? update() : Columns<const T>{nullptr, 0};
 }
 

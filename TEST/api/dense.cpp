@@ -61,6 +61,20 @@ SingularValues extreme_singular_values(const System& a) {
   return result;
 }
 
+Determinant determinant(const System& a) {
+  Square s(a);
+  std::vector<int> pivots(s.n);
+  zgetrf_(&s.n, &s.n, s.values.data(), &s.n, pivots.data(), &s.info);
+  EXPECT_EQ(s.info, 0);
+  Determinant result{1, 0};
+  for (int i = 0; i < s.n; ++i) {
+    const Value pivot = s.values[i + i * s.n];
+    result.phase *= pivot / (pivots[i] == i + 1 ? abs(pivot) : -abs(pivot));
+    result.log_abs += std::log(abs(pivot));
+  }
+  return result;
+}
+
 Values solve_dense(const System& a, Values b, arborlu_operation operation) {
   Square s(a);
   std::vector<int> pivots(s.n);

@@ -17,6 +17,13 @@ struct SingularValues {
 
 SingularValues extreme_singular_values(const System& a);
 
+struct Determinant {
+  Value phase;
+  double log_abs;
+};
+
+Determinant determinant(const System& a);
+
 Values solve_dense(const System& a, Values b, arborlu_operation operation);
 
 }  // namespace arborlu::test
