@@ -70,7 +70,8 @@ void take(OrderedTree ordered, const Core& core, Analysis& result) {
 
 void order_diagonal(const Pattern& a, const Pattern& graph, const AnalysisRequest& request,
                     Analysis& result) {
-  if (!request.symmetric && order_is_free(request.ordering)) result.singletons = peel_constraints(a, graph);
+  if (!request.symmetric && request.singletons && order_is_free(request.ordering))
+    result.singletons = peel_constraints(a, graph);
   if (result.singletons.leading.rows.empty()) return take(order_and_factor(graph, request.ordering), result);
   Array<Index> row_of(a.order());
   std::iota(row_of.begin(), row_of.end(), 0);

@@ -16,11 +16,16 @@ class BorderedFactorization final : public Factorization<T> {
     return factors_->bytes_needed(columns) +
            std::max<Count>(order_ * columns - vectors_.size(), 0) * Count{sizeof(T)};
   }
+  void spill(Count bytes) override { factors_->spill(bytes); }
   int factor(const ScaledMatrix<T>& /*interior*/) override {
     return factors_->factor(border_.whole().scaled());
   }
   PivotValues<T> pivots() override { return factors_->pivots(); }
-  Columns<const T> last_update() const override { return factors_->last_update(); }
+
+  // Solves stream spilled factors through the memory that held the update.
+  Columns<const T> last_update() const override {
+    return counts().spilled_bytes == 0 ? factors_->last_update() : Columns<const T>{nullptr, 0};
+  }
 
   // The backward sweep takes the kept unknowns as given, here as zero.
   void apply(const ScaledMatrix<T>& /*interior*/, arborlu_operation operation, Columns<const T> b,

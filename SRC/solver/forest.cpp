@@ -119,9 +119,25 @@ void Forest<T>::plan() {
   tree_ = std::make_shared<const Tree>(join_trees(members_, all_of(members_), &Member::tree));
   factors_ = engine_->plan(tree_, whole_.pattern, symmetry_);
   describe_factors<T>(*tree_, order(), symmetry_, factors_->counts(), statistics_);
-  constexpr Count vectors = MemberSolve<T>::vectors + 2;  // With B and X.
-  statistics_.set(ARBORLU_STAT_PREDICTED_BYTES,
-                  device_.held() + factors_->bytes_needed(1) + vectors * order() * Count{sizeof(T)});
+  statistics_.set(ARBORLU_STAT_PREDICTED_BYTES, device_.held() + bytes_to_finish());
+}
+
+// To factor, and then to solve for one column, with B and X.
+template <class T>
+Count Forest<T>::bytes_to_finish() const {
+  return factors_->bytes_needed(1) + Count{MemberSolve<T>::vectors + 2} * order() * Count{sizeof(T)};
+}
+
+// Factors that a failure leaves half planned are given up.
+template <class T>
+void Forest<T>::make_room() {
+  if (const Count lack = bytes_to_finish() - device_.room(); lack > 0 && device_.is_gpu()) {
+    std::unique_ptr<Factorization<T>> factors = std::move(factors_);
+    if (factors->counts().spilled_bytes == 0) factors->spill(lack);
+    factors_ = std::move(factors);
+  }
+  device_.require(bytes_to_finish());
+  statistics_.set(ARBORLU_STAT_SPILLED_BYTES, factors_->counts().spilled_bytes);
 }
 
 template <class T>
@@ -129,15 +145,15 @@ int Forest<T>::factor() {
   if (!factors_) plan();
   const NamedRange range(device_, "factor");
   factored_ = false;
-  if (const Count bytes = factors_->bytes_needed(1); bytes > 0) device_.require(bytes);
+  if (!allocated_) make_room();
   const int notices = factors_->factor(matrix_.scaled());
-  factored_ = true;
+  allocated_ = factored_ = true;
   return notices;
 }
 
 template <class T>
 void Forest<T>::release_factors() {
-  factored_ = false;
+  allocated_ = factored_ = false;
   factors_.reset();
 }
 

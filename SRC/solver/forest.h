@@ -44,6 +44,9 @@ class Forest {
                                    Index columns, const MemberList& list);
 
  private:
+  Count bytes_to_finish() const;
+  void make_room();
+
   Members members_;
   Symmetry symmetry_;
   Statistics& statistics_;
@@ -55,7 +58,7 @@ class Forest {
   MemberSolve<T> solve_;
   std::shared_ptr<const Tree> tree_;
   std::unique_ptr<Factorization<T>> factors_;
-  bool has_scaling_ = false, factored_ = false;
+  bool has_scaling_ = false, allocated_ = false, factored_ = false;
 };
 
 }  // namespace arborlu::detail

@@ -148,13 +148,16 @@ std::vector<MemberVerdict> MemberSolve<T>::run(Factorization<T>& factors, arborl
   std::vector<MemberVerdict> verdicts(members_);
   for (const Index k : list) {
     MemberVerdict& verdict = verdicts[k];
+    bool swamped = false;  // A residual above b may have blinded the test of singularity.
     for (Index c = 0; c < columns; ++c) {
       const Maxima& cell = now_[Count{k} * columns + c];
       verdict.backward_error = std::max(verdict.backward_error, J::error(cell));
       verdict.normwise_error = std::max(verdict.normwise_error, J::normwise_error(cell));
+      swamped = swamped || J::residual_share(cell) > 1;
       verdict.has_finite_rhs = verdict.has_finite_rhs && J::has_finite_rhs(cell);
     }
-    verdict.passed = verdict.backward_error <= tolerance<T> && singular[k] == 0 && verdict.has_finite_rhs;
+    verdict.passed =
+        verdict.backward_error <= tolerance<T> && singular[k] == 0 && !swamped && verdict.has_finite_rhs;
   }
   return verdicts;
 }

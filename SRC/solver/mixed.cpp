@@ -61,6 +61,7 @@ class MixedFactorization final : public Factorization<T> {
     return factors_->bytes_needed(columns) +
            std::max<Count>(order_ * columns - vectors_.size(), 0) * Count{sizeof(Narrow<T>)};
   }
+  void spill(Count bytes) override { factors_->spill(bytes); }
   int factor(const ScaledMatrix<T>& a) override { return factors_->factor(matrix_.load(a)); }
 
   void apply(const ScaledMatrix<T>& a, arborlu_operation operation, Columns<const T> b, Columns<T> x,

@@ -120,6 +120,11 @@ void System<T>::forget_factors() {
 template <class T>
 void System<T>::factor_even_if_singular() {
   if (!known_.wanted && known_.weighed && matrix_->has_values() && weighing().unmatched_row != none) {
+    // A zero can be found and replaced only in the tree.
+    if (analysed_tree_->positions() < order()) {
+      analysed_->request.singletons = false;
+      adopt(analyse_once(grid_, analysed_->matrix.pattern, magnitudes(), analysed_->request));
+    }
     expects_search_ = known_.repairs == 0;
     factor_values();
     known_.wanted = true;
@@ -186,9 +191,10 @@ void System<T>::factor_values() {
   if (!inverse_) plan();
   make_room();
   if (symmetry_ == Symmetry::definite) {
-    if (replay()) return;
-    if (analysed_->symmetry == Symmetry::definite) {
-      if (widen()) return;
+    const bool declared = analysed_->symmetry == Symmetry::definite, positive = replay();
+    // Single precision may have rounded a small pivot to either sign.
+    if ((declared && (!positive || small_pivots_) && widen()) || positive) return;
+    if (declared) {
       factored_ = false;
       fail(
           ARBORLU_NOT_POSITIVE_DEFINITE,
@@ -342,6 +348,9 @@ bool System<T>::is_final(const Verdict& verdict) const {
   // Poor factors can make a regular matrix look singular, and a consistent b look slightly inconsistent.
   if (verdict.status == ARBORLU_SINGULAR)
     return searched && verdict.backward_error <= tolerance<T> && verdict.residual > plain_inconsistency<T>;
+  // Where GMRES has made a large x, single-precision factors are too weak for the test of singularity.
+  if (mixed_ && verdict.gmres_iterations > 0 && verdict.residual > Judgement<T>::suspect_residual)
+    return false;
   // A pivot far below the rounding level blinds the test of singularity, until a search has replaced it.
   if (verdict.status == ARBORLU_SUCCESS) return searched || !small_pivots_ || verdict.residual <= 1;
   return verdict.status != ARBORLU_INACCURATE;

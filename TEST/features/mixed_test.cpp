@@ -63,14 +63,19 @@ TEST_P(MixedPrecision, ReturnsToDoubleWhereSingleFails) {
 }
 
 TEST_P(MixedPrecision, GivesTheVerdictsOfDouble) {
-  for (int side = 2; side < 12; ++side) {
-    Subject solver = mixed_solver(GetParam());
-    ASSERT_TRUE(solver.gave(solver.load(scaled(laplacian(side, 3, 1, 0), 1, 1, side))));
-    EXPECT_TRUE(solver.solves(solver.right_hand_side()));
-    Values point_source(3L * side);
-    point_source[1] = 1;
-    EXPECT_TRUE(solver.gave(solver.solve(point_source).status, ARBORLU_SINGULAR)) << side;
-  }
+  for (int side = 2; side < 12; ++side)
+    for (const double decades : {0, 1}) {
+      Subject mixed = mixed_solver(GetParam()), full(ARBORLU_DOUBLE, GetParam());
+      for (Subject* solver : {&mixed, &full}) {
+        ASSERT_TRUE(solver->gave(solver->load(scaled(laplacian(side, 3, 1, 0), decades, decades, side))));
+        EXPECT_TRUE(solver->solves(solver->right_hand_side()));
+      }
+      Values point_source(3L * side);
+      point_source[1] = 1;
+      // Rounding makes the scaled matrix regular, and double precision may then find its solution.
+      const arborlu_status expected = decades == 0 ? ARBORLU_SINGULAR : full.solve(point_source).status;
+      EXPECT_TRUE(mixed.gave(mixed.solve(point_source).status, expected)) << side;
+    }
   Subject solver = mixed_solver(GetParam());
   EXPECT_TRUE(solver.gave(solver.load(laplacian(5, 5, 1, -1e-9, ARBORLU_POSITIVE_DEFINITE)),
                           ARBORLU_NOT_POSITIVE_DEFINITE));

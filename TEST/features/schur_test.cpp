@@ -92,6 +92,7 @@ TEST_P(Schur, OfSeparatedPartsOfNoInteriorAndOfManyColumns) {
     for (const auto& [a, kept] : {std::pair(duplicated, cross),
                                   {convection(3, 2), all},
                                   {identity(4), {2}},
+                                  {regular_matrices()[0].a, {20, 3}},
                                   {convection(10, 10), most}}) {
       ASSERT_TRUE(solver.gave(keep(solver, kept)));
       ASSERT_TRUE(solver.gave(solver.load(a)));

@@ -49,7 +49,10 @@ Members Subject::members() const {
 }
 
 std::vector<Named> regular_matrices() {
-  return {{"convection", convection(7, 6, 2)},
+  System fixed = convection(6, 6);  // With a constraint that fixes one unknown.
+  fixed.add_pair(fixed.n++, 7, 1);
+  return {{"constrained", fixed},
+          {"convection", convection(7, 6, 2)},
           {"weak diagonal", random_weak(70, 4, 0, 1)},
           {"triangular", permuted_triangular(50, 3, 2)},
           {"saddle point", saddle_point(45, 20, 3)},
