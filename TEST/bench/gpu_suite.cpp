@@ -29,10 +29,7 @@ class Run {
   }
 
   void analyse() {
-    const Problem& a = data_.problem;
-    const arborlu_matrix matrix{
-        a.n,           a.entries(), data_.start.get(), data_.column.get(),   data_.values.get(), ARBORLU_CSR,
-        ARBORLU_INT32, 0,           a.symmetry,        ARBORLU_DEVICE_MEMORY};
+    const arborlu_matrix matrix = data_.problem.describe(data_.start.get(), data_.column.get(), data_.values.get(), ARBORLU_DEVICE_MEMORY);
     check(arborlu_analyse(solver_.get(), &matrix));
   }
   void limit(double bytes) {

@@ -20,6 +20,11 @@ struct Problem {
 
   int doubles() const { return complex ? 2 : 1; }  // In one scalar.
   std::int64_t entries() const { return start.back(); }
+
+  // With these arrays or copies of them.
+  arborlu_matrix describe(const void* starts, const void* columns, const void* entry_values, arborlu_memory memory) const {
+    return {n, entries(), starts, columns, entry_values, ARBORLU_CSR, ARBORLU_INT32, 0, symmetry, memory};
+  }
 };
 
 // SOURCE or SOURCE:symmetric or SOURCE:spd. A source is a model problem such as cd3d-100, or a file NAME.csr

@@ -1,0 +1,67 @@
+#!/usr/bin/env python3
+"""Times a first solve with ArborLU, and with MUMPS and PARDISO where their programs were built.
+
+Each case is compared with the peer that is right and faster in that measure: MUMPS tuned, if neither
+default is right.
+"""
+
+import argparse
+import json
+import subprocess
+from pathlib import Path
+from statistics import geometric_mean
+
+CASES = "cd3d-64 tet-30000 helm3d-48 stokes3d-28 cd2d-1000 circuit-1000000 kkt-200000".split()
+PHASES = ("analysis", "factor", "solve")
+WRONG = 1e-8
+
+Figures = dict[str, float]
+
+
+def measure(program: Path, *arguments: str) -> Figures | None:
+    """Prints one row. Returns the figures if the answer is right."""
+    if not program.exists():
+        return None
+    run = subprocess.run([program, *arguments], capture_output=True, text=True, check=False)
+    name = " ".join([program.name.removeprefix("bench_"), *arguments[1:]])
+    if run.returncode != 0:
+        print(f"  {name:12} {run.stderr.strip()}")
+        return None
+    figures: Figures = json.loads(run.stdout)
+    figures["whole"] = sum(figures[phase] for phase in PHASES)
+    times = " ".join(f"{phase} {figures[phase]:6.2f}" for phase in PHASES)
+    print(f"  {name:12} {times} s, error {figures['error']:.0e}", flush=True)
+    return figures if figures["error"] <= WRONG else None
+
+
+def compare(folder: Path, case: str) -> tuple[float, float] | None:
+    """How many times faster the factorization and the whole first solve are."""
+    print(Path(case).stem)
+    ours = measure(folder / "bench_cpu", case)
+    if ours is None:
+        raise SystemExit("ArborLU did not solve it")
+    share = ours["flops"] / ours["factor"] / ours["gemm_rate"]
+    memory = ours["resident_bytes"] / ours["factor_bytes"]
+    print(f"  {'':12} {share:.0%} of DGEMM's rate, resident {memory:.2f} times the factors")
+    peers = [measure(folder / name, case) for name in ("bench_mumps", "bench_pardiso")]
+    right = [f for f in (peers if any(peers) else [measure(folder / "bench_mumps", case, "tuned")]) if f]
+    if not right:
+        return None
+    factor, whole = (min(f[key] for f in right) / ours[key] for key in ("factor", "whole"))
+    print(f"  faster by    factor {factor:.2f}, whole {whole:.2f}", flush=True)
+    return factor, whole
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="where the programs are: build/TEST/bench")
+    parser.add_argument("cases", nargs="*", default=CASES, help="FAMILY-SIZE or FILE.csr")
+    args = parser.parse_args()
+    ratios = [ratio for case in args.cases if (ratio := compare(args.folder.resolve(), case))]
+    if ratios:
+        factor, whole = (geometric_mean(column) for column in zip(*ratios, strict=True))
+        print(f"geometric mean: factor {factor:.2f}, whole {whole:.2f}")
+
+
+if __name__ == "__main__":
+    main()
