@@ -5,7 +5,8 @@
 //     [ own pivots | delayed by the children | the tree's update rows ]
 //     [<---------- candidates -------------->]
 //
-// A Team has rank(), size(), sync(), a shared scratch(), and strongest(), which reduces and synchronises.
+// A Team has rank(), size(), sync() and a shared scratch(). It reduces with strongest() and solves with the
+// panel's unit triangle with solve_lower(), both of which synchronise.
 // All its threads keep the same scalars and take the same branches.
 #pragma once
 
@@ -187,20 +188,13 @@ class PanelSearch {
     const T* lower = team_.scratch().lower;
     T* upper = team_.scratch().upper;
     team_.sync();
-    for (Index r = rank; r < count; r += size) upper[r] = f_(begin_ + r, c);
-    team_.sync();
-    for (Index j = 0; j + 1 < count; ++j) {
-      for (Index r = j + 1 + rank; r < count; r += size)
-        upper[r] = minus_product(upper[r], lower[r + j * search_panel], upper[j]);
-      team_.sync();
-    }
+    team_.solve_lower(count, lower, &f_(begin_, c), upper);
     Strongest strongest{0, f_.size, 0};
     for (Index first = k_ + rank * Team::rows; first < f_.size; first += size * Team::rows) {
       const Index rows = f_.size - first < Team::rows ? f_.size - first : Team::rows;
       T sum[Team::rows];
       for (Index r = 0; r < rows; ++r) sum[r] = f_(first + r, c);
-      for (Index j = 0; j < count; ++j)
-        for (Index r = 0; r < rows; ++r) sum[r] = minus_product(sum[r], f_(first + r, begin_ + j), upper[j]);
+      subtract_panel(sum, &f_(first, begin_), rows, upper, count);
       for (Index r = 0, i = first; r < rows; ++r, ++i) {
         column_[i] = sum[r];
         const double entry = magnitude(sum[r]);
@@ -212,6 +206,20 @@ class PanelSearch {
     const bool whole = f_.rigour == Rigour::whole_column && strongest.other > strongest.candidate;
     return {magnitude(column_[c]), strongest.candidate, whole ? strongest.other : strongest.candidate,
             strongest.row};
+  }
+
+  // Several columns are read before the first is used, since a GPU thread waits long for each.
+  ARBORLU_HD void subtract_panel(T (&sum)[Team::rows], const T* panel, Index rows, const T* upper,
+                                 Index count) const {
+    constexpr Index batch = Team::rows == 1 ? 64 / sizeof(T) : 1;
+    for (Index j = 0; j < count; j += batch)
+      for (Index r = 0; r < (Team::rows == 1 ? 1 : rows); ++r) {
+        T entries[batch];
+        for (Index b = 0; b < batch; ++b)
+          entries[b] = j + b < count ? panel[r + Count{j + b} * f_.size] : T(0);
+        for (Index b = 0; b < batch; ++b)
+          if (j + b < count) sum[r] = minus_product(sum[r], entries[b], upper[j + b]);
+      }
   }
 
   ARBORLU_HD bool is_null(const Trial& t) const {

@@ -63,6 +63,31 @@ Array<Index> map_to_parents(const Tree& tree, const Array<Index>& lists) {
   return map;
 }
 
+// Replaces each entry's front by a slot of that front, and returns where the fronts' slots start. They are
+// handed out in order of arrival. No result depends on it, since their places differ.
+Array<Index> hand_out_slots(Array<Index>& entries, Index fronts) {
+  Array<Index> start(fronts + 1, 0);
+  // An atomic operation waits for its cache line, so neighbours share one, and lines are asked for ahead.
+  const auto for_neighbours = [&](auto visit) {
+    constexpr Count ahead = 24;
+    parallel_ranges(length(entries), light_grain, [&](Count begin, Count end) {
+      for (Count e = begin, next = begin; e < end; e = next) {
+        const Index f = entries[e];
+        for (; next < end && entries[next] == f; ++next)
+          if (next + ahead < end) __builtin_prefetch(&start[std::max(entries[next + ahead], 0)], 1);
+        if (f != none) visit(std::atomic_ref(start[f]), &entries[e], static_cast<Index>(next - e));
+      }
+    });
+  };
+  for_neighbours(
+      [](auto size, Index* /*first*/, Index count) { size.fetch_add(count, std::memory_order_relaxed); });
+  std::partial_sum(start.begin(), start.end(), start.begin());
+  for_neighbours([](auto end, Index* first, Index count) {
+    std::iota(first, first + count, end.fetch_sub(count, std::memory_order_relaxed) - count);
+  });
+  return start;
+}
+
 void place_entries(const Tree& tree, const Pattern& a, bool symmetric, Assembly& assembly) {
   const Array<Index> row_position = invert(tree.row_order, a.order());
   const Array<Index> column_position = invert(tree.column_order, a.order());
@@ -71,39 +96,25 @@ void place_entries(const Tree& tree, const Pattern& a, bool symmetric, Assembly&
     std::fill(front_of.begin() + tree.first[f], front_of.begin() + tree.first[f + 1], f);
   });
 
-  // Calls take(entry, front, row, column) for the entries that some front takes, and drop(entry) for the
-  // others.
-  const auto for_entries = [&](auto take, auto drop) {
+  // First each entry gets its front, and then in the same place its slot.
+  auto& slots = assembly.slots;
+  slots.resize(a.entries());
+  const auto for_entries = [&](auto visit) {
     parallel_for(a.order(), row_grain, [&](Index i) {
-      const Index row = row_position[i];
-      for (Count e = a.start[i]; e < a.start[i + 1]; ++e) {
-        const Index column = column_position[a.index[e]];
-        const Index first = std::min(row, column);
-        if (first == none || first >= tree.eliminated() || (symmetric && row < column))
-          drop(e);
-        else
-          take(e, front_of[first], row, column);
-      }
+      for (Count e = a.start[i]; e < a.start[i + 1]; ++e)
+        visit(slots[e], row_position[i], column_position[a.index[e]]);
     });
   };
-
-  // The slots of one front are handed out in order of arrival. No result depends on it: their places differ.
-  auto& start = assembly.slot_start;
-  auto& slots = assembly.slots;
-  start.assign(tree.fronts() + 1, 0);
-  slots.resize(a.entries());
-  for_entries(
-      [&](Count e, Index f, Index, Index) {
-        slots[e] = std::atomic_ref(start[f + 1]).fetch_add(1, std::memory_order_relaxed);
-      },
-      [&](Count e) { slots[e] = none; });
-  std::partial_sum(start.begin(), start.end(), start.begin());
+  for_entries([&](Index& front, Index row, Index column) {
+    const Index first = std::min(row, column);
+    front =
+        first == none || first >= tree.eliminated() || (symmetric && row < column) ? none : front_of[first];
+  });
+  const Array<Index>& start = assembly.slot_start = hand_out_slots(slots, tree.fronts());
   assembly.places.resize(start.back());
-  for_entries(
-      [&](Count e, Index f, Index row, Index column) {
-        assembly.places[slots[e] += start[f]] = {row, column};
-      },
-      [](Count) {});
+  for_entries([&](Index slot, Index row, Index column) {
+    if (slot != none) assembly.places[slot] = {row, column};
+  });
 
   const Array<Index>& column_lists = tree.column_list.empty() ? tree.row_list : tree.column_list;
   parallel_for(tree.fronts(), front_grain, [&](Index f) {

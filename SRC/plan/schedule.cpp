@@ -1,5 +1,5 @@
 // Small fronts near the leaves go as early as they can. The others go as late as they can, which puts
-// siblings side by side and keeps each update for one level only. Where factors spill, this is done for one
+// siblings side by side and keeps each update for one level only. To save memory, this can be done for one
 // group after another.
 #include "plan/schedule.h"
 
@@ -79,18 +79,19 @@ Units pack_subtrees(const Tree& tree, const Tuning& tuning) {
 }
 
 // Cuts the postorder into groups, and returns where each starts.
-Array<Index> cut_groups(const Tree& tree, double limit) {
-  Array<Index> start(1, 0);
+Array<Index> cut_groups(const Tree& tree, const Tuning& tuning) {
+  double limit = tuning.spill_group;
+  if (limit == 0 && tuning.groups > 1) limit = cost_of(tree).entries / tuning.groups;
+  Array<Index> start(1, tree.fronts());
   double held = 0;
-  for (Index f = 0; f < tree.fronts() && limit > 0; ++f) {
-    const double entries = front_entries(tree.pivots(f), tree.updates(f));
-    if (f > start.back() && held + entries > limit) {
-      start.push_back(f);
-      held = 0;
-    }
-    held += entries;
+  for (Index f = tree.fronts() - 1; f > 0 && limit > 0; --f) {
+    held += front_entries(tree.pivots(f), tree.updates(f));
+    if (held + front_entries(tree.pivots(f - 1), tree.updates(f - 1)) <= limit) continue;
+    start.push_back(f);
+    held = 0;
   }
-  start.push_back(tree.fronts());
+  start.push_back(0);
+  std::reverse(start.begin(), start.end());
   return start;
 }
 
@@ -151,7 +152,7 @@ void postpone_upper_units(const Tree& tree, const Array<Index>& groups, Units& u
 }
 
 Units form_units(const Tree& tree, const Assembly& assembly, const Tuning& tuning) {
-  const Array<Index> groups = cut_groups(tree, tuning.spill_group);
+  const Array<Index> groups = cut_groups(tree, tuning);
   Units subtrees = pack_subtrees(tree, tuning);
   const Index count = length(subtrees.units);
   Units units = complete(subtrees, tree, assembly, tuning, groups, false);

@@ -25,8 +25,8 @@ class Pardiso final : public CpuSolver {
   void run(int phase, double* b, double* x) {
     const int one = 1, quiet = 0;
     int error = 0;
-    pardiso(state_.data(), &one, &one, &type_, &phase, &a_.n, a_.values.data(), a_.start.data(), a_.column.data(), nullptr, &one,
-            settings_.data(), &quiet, b, x, &error);
+    pardiso(state_.data(), &one, &one, &type_, &phase, &a_.n, a_.values.data(), a_.start.data(),
+            a_.column.data(), nullptr, &one, settings_.data(), &quiet, b, x, &error);
     if (error != 0) throw std::runtime_error("PARDISO failed with " + std::to_string(error));
   }
 
@@ -38,7 +38,9 @@ class Pardiso final : public CpuSolver {
 
 }  // namespace
 
-std::unique_ptr<CpuSolver> make_cpu_solver(const Problem& a, bool /*tuned*/) { return std::make_unique<Pardiso>(a); }
+std::unique_ptr<CpuSolver> make_cpu_solver(const Problem& a, bool /*tuned*/) {
+  return std::make_unique<Pardiso>(a);
+}
 
 }  // namespace arborlu::bench
 #endif

@@ -24,18 +24,27 @@ std::shared_ptr<void> upload(const std::vector<Value>& host) {
 
 }  // namespace
 
-GpuCase::GpuCase(Problem given)
+GpuCase::GpuCase(Problem given, int columns)
     : problem(std::move(given)),
       start(upload(problem.start)),
       column(upload(problem.column)),
       values(upload(problem.values)),
-      host_b_(right_hand_sides(problem, many_columns)) {
+      host_b_(right_hand_sides(problem, columns)) {
   b = upload(host_b_);
   x = upload(host_b_);
 }
 
+arborlu_matrix GpuCase::matrix() const {
+  arborlu_matrix a = problem.on_host();
+  a.rows = start.get();
+  a.columns = column.get();
+  a.values = values.get();
+  a.memory = ARBORLU_DEVICE_MEMORY;
+  return a;
+}
+
 double GpuCase::take_error(int columns) const {
-  std::vector<double> host(host_b_.size() / many_columns * columns);
+  std::vector<double> host(static_cast<std::size_t>(problem.n) * problem.doubles() * columns);
   check(cudaMemcpy(host.data(), x.get(), host.size() * sizeof(double), cudaMemcpyDeviceToHost));
   check(cudaMemset(x.get(), 0xff, host.size() * sizeof(double)));
   return backward_error(problem, host, host_b_, columns);

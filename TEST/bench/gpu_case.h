@@ -12,7 +12,9 @@ constexpr int many_columns = 64;
 
 class GpuCase {
  public:
-  explicit GpuCase(Problem given);
+  explicit GpuCase(Problem given, int columns = many_columns);
+
+  arborlu_matrix matrix() const;
 
   // Of the first columns of x, which is then overwritten with NaN.
   double take_error(int columns) const;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "bench/gpu_case.h"
+#include "bench/handle.h"
 #include "bench/timeline.h"
 
 namespace arborlu::bench {
@@ -14,47 +15,31 @@ namespace {
 struct Settings {
   std::vector<std::string> cases{"cd3d-100", "tet-120000", "helm3d-80",       "stokes3d-40", "cd2d-2000",
                                  "cd3d-40",  "cd2d-400",   "circuit-1000000", "kkt-200000"};
-  bool cudss = false, profile = false, levels = false;
+  bool mixed = false, cudss = false, profile = false, levels = false;
   std::string trace;
   double memory_share = 1;
   double gemm_tflops = 59, copy_tbps = 3;  // An H100's.
 };
 
-class Run {
+class Run : public Handle {
  public:
-  explicit Run(const GpuCase& data) : data_(data) {
-    arborlu_solver* created = nullptr;
-    check(arborlu_create(&created, data.problem.complex ? ARBORLU_COMPLEX_DOUBLE : ARBORLU_DOUBLE));
-    solver_.reset(created, arborlu_destroy);
-  }
+  explicit Run(const GpuCase& data) : Handle(data.problem), data_(data) {}
 
-  void analyse() {
-    const arborlu_matrix matrix = data_.problem.describe(data_.start.get(), data_.column.get(), data_.values.get(), ARBORLU_DEVICE_MEMORY);
-    check(arborlu_analyse(solver_.get(), &matrix));
+  void analyse() const {
+    const arborlu_matrix matrix = data_.matrix();
+    call(arborlu_analyse, &matrix);
   }
-  void limit(double bytes) {
-    check(arborlu_set_option(solver_.get(), ARBORLU_OPTION_MEMORY_LIMIT, std::llround(bytes)));
+  void factor() const { call(arborlu_factor); }
+  void refactor() const { call(arborlu_refactor, data_.values.get(), ARBORLU_DEVICE_MEMORY); }
+  void solve(int columns, bool checked) const {
+    Handle::solve(data_.b.get(), data_.x.get(), columns, ARBORLU_DEVICE_MEMORY, checked);
   }
-  void factor() { check(arborlu_factor(solver_.get())); }
-  void refactor() { check(arborlu_refactor(solver_.get(), data_.values.get(), ARBORLU_DEVICE_MEMORY)); }
-  void release() { check(arborlu_release_factors(solver_.get())); }
-  void solve(int columns, bool checked) {
-    const arborlu_dense b{data_.b.get(), columns, 0, ARBORLU_DEVICE_MEMORY},
-        x{data_.x.get(), columns, 0, ARBORLU_DEVICE_MEMORY};
-    check((checked ? arborlu_solve : arborlu_apply_factors)(solver_.get(), ARBORLU_NO_TRANSPOSE, &b, &x));
-  }
-  double operator[](arborlu_statistic which) const { return arborlu_get_statistic(solver_.get(), which); }
 
  private:
-  void check(arborlu_status status) const {
-    if (status != ARBORLU_SUCCESS) throw std::runtime_error(arborlu_message(solver_.get()));
-  }
-
   const GpuCase& data_;
-  std::shared_ptr<arborlu_solver> solver_;
 };
 
-void profile(Run& run, const Settings& settings) {
+void profile(const Run& run, const Settings& settings) {
   fmt::print(
       "  {:.0f} fronts, the largest {:.0f}; {:.0f} levels; {:.3g} entries; {:.0f} delayed; scaling {:.0f}, "
       "ordering {:.0f}, planning {:.0f} ms\n",
@@ -70,16 +55,19 @@ void profile(Run& run, const Settings& settings) {
   print_timeline(
       "64 columns", [&] { run.solve(many_columns, false); }, settings.trace);
   if (!settings.levels) return;
-  run.release();  // A first factorization is launched level by level, and later ones as one graph.
+  run.call(arborlu_release_factors);  // A first factorization is launched level by level, and later ones as
+                                      // one graph.
   print_timeline(
       "factor", [&] { run.factor(); }, "");
 }
 
 Figures measure(const GpuCase& data, const Settings& settings) {
-  Run run(data);
+  const Run run(data);
   Figures f;
+  run.set(ARBORLU_OPTION_MIXED, settings.mixed ? 1 : 0);
   f.analysis = median_ms(1, [&] { run.analyse(); });
-  if (settings.memory_share < 1) run.limit(settings.memory_share * run[ARBORLU_STAT_PREDICTED_BYTES]);
+  if (settings.memory_share < 1)
+    run.set(ARBORLU_OPTION_MEMORY_LIMIT, settings.memory_share * run[ARBORLU_STAT_PREDICTED_BYTES]);
   f.first_factor = median_ms(1, [&] { run.factor(); });
   f.first_solve = median_ms(1, [&] { run.solve(1, true); });
   f.search = 1e3 * run[ARBORLU_STAT_SECONDS_SEARCH];
@@ -130,7 +118,9 @@ void print_ratios(const char* title, const Ratios& r) {
 void warm_up(const Settings& settings) {
   for (const char* name : {"cd3d-36", "helm3d-36", "spd3d-36:spd", "stokes3d-12", "kkt-2000:symmetric"}) {
     const GpuCase data(load(name));
-    measure(data, {});
+    Settings plain;
+    plain.mixed = settings.mixed;
+    measure(data, plain);
     if (settings.cudss) measure_cudss(data);
   }
 }
@@ -181,6 +171,7 @@ int main(int argc, char** argv) try {
   app.add_option("cases", settings.cases,
                  "FAMILY-SIZE or FILE.csr, with :symmetric or :spd to declare it so");
   app.add_flag("--cudss", settings.cudss, "Run cuDSS beside it");
+  app.add_flag("--mixed", settings.mixed, "Use mixed precision");
   app.add_flag("--profile", settings.profile, "Break the time down by class of kernel");
   app.add_flag("--levels", settings.levels, "And by level")->needs("--profile");
   app.add_option("--trace", settings.trace, "And list every kernel in this file")->needs("--profile");

@@ -21,9 +21,9 @@ struct Problem {
   int doubles() const { return complex ? 2 : 1; }  // In one scalar.
   std::int64_t entries() const { return start.back(); }
 
-  // With these arrays or copies of them.
-  arborlu_matrix describe(const void* starts, const void* columns, const void* entry_values, arborlu_memory memory) const {
-    return {n, entries(), starts, columns, entry_values, ARBORLU_CSR, ARBORLU_INT32, 0, symmetry, memory};
+  arborlu_matrix on_host() const {
+    return {n, entries(), start.data(),       column.data(), values.data(), ARBORLU_CSR, ARBORLU_INT32,
+            0, symmetry,  ARBORLU_HOST_MEMORY};
   }
 };
 

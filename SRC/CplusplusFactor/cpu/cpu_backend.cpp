@@ -16,7 +16,8 @@ Tuning cpu_tuning(int threads) {
   tuning.subtree_size = Tuning::unlimited;
   tuning.subtree_share = 1.0 / (8 * threads);  // Enough runs to even out the threads' loads.
   tuning.subtree_floor = 1e6;                  // Less is not worth waking a thread for.
-  tuning.block = threads > 4 ? 128 : 256;      // One thread factors a diagonal block while the others wait.
+  tuning.groups = 4;  // Tiles keep the threads busy, so the largest fronts need not be alive all at once.
+  tuning.block = threads > 4 ? 128 : 256;  // One thread factors a diagonal block while the others wait.
   tuning.dense_block = tuning.block;
   tuning.gemm_tile =
       threads > 4 ? TileShape{384, 256} : TileShape{768, 512};  // BLAS packs operands anew for each.
@@ -33,6 +34,11 @@ class SerialTeam {
   static Index size() { return 1; }
   static void sync() {}
   static Strongest strongest(Strongest own) { return own; }
+  static void solve_lower(Index n, const T* lower, const T* b, T* x) {
+    std::copy_n(b, n, x);
+    for (Index k = 0; k < n; ++k)
+      for (Index i = k + 1; i < n; ++i) x[i] = minus_product(x[i], lower[i + k * search_panel], x[k]);
+  }
   SearchScratch<T>& scratch() { return scratch_; }
 
  private:

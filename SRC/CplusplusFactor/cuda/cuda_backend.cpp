@@ -7,20 +7,18 @@
 namespace arborlu::detail::cuda {
 namespace {
 
+// Shallower or smaller products are bound by memory or latency, where our kernel does as well, and gathers
+// too.
+constexpr Index library_depth = 256, library_tiles = 256;
+
 template <class T>
-Tuning gpu_tuning(const CudaDevice& device) {
+Tuning gpu_tuning() {
   Tuning tuning;
-  for (int c = 0; c < std::min(fused_classes<T>, knob("CLASSES", 7)); ++c) {
-    const Index size = fused_sizes[c];
-    if (size * (size + 5) * static_cast<int>(sizeof(T)) <= device.shared_memory_limit())
-      tuning.fused_sizes.push_back(size);
-  }
-  tuning.subtree_size = knob("SUBTREE", 0);
-  tuning.subtree_floor = knob("SUBTREE_FLOPS", 0);
+  tuning.fused_sizes.assign(fused_sizes.begin(), fused_sizes.begin() + fused_classes<T>);
   tuning.block = tile_side;
-  tuning.dense_pivots = knob("DENSE", 768);
-  tuning.wide_pivots = knob("WIDE", 2048);
-  tuning.dense_block = knob("DENSE_BLOCK", 512);
+  tuning.dense_pivots = 512;  // A level has few such fronts, and their updates reach cuBLAS's rate.
+  tuning.wide_pivots = 1536;  // Below this, cuSOLVER's blocks take longer than steps of tile_side.
+  tuning.dense_block = 1024;
   tuning.gemm_tile = {tile_side, tile_side};
   tuning.trsm_rows = tile_side;
   tuning.gathered_children = gathered_children;
@@ -32,7 +30,7 @@ template <class T>
 class CudaBackend final : public Backend<T> {
  public:
   CudaBackend(CudaDevice& device, Index tile)
-      : Backend<T>(device, shrunk(gpu_tuning<T>(device), tile)), gpu_(device), shrunk_(tile != 0) {}
+      : Backend<T>(device, shrunk(gpu_tuning<T>(), tile)), gpu_(device), shrunk_(tile != 0) {}
 
   void marshal(Index count, const Marshaller<T>& functor) override {
     run_marshaller<T>(gpu_.queue(), count, functor);
@@ -122,8 +120,7 @@ class CudaBackend final : public Backend<T> {
   void update(const FrontView<T>& view, const GemmOp<T>& op) override {
     const TileList<GemmOp<T>> tiles{nullptr, nullptr, tile_count(op, {tile_side, tile_side})};
     if (tiles.count == 0) return;
-    const bool large = op.k >= knob("BLAS_K", 256) && tiles.count >= knob("BLAS_TILES", 256) &&
-                       (!op.lower || knob("SYRKX", 1));
+    const bool large = op.k >= library_depth && tiles.count >= library_tiles;
     if (op.k == 0 || !(large || shrunk_)) return multiply_tiles(gpu_.queue(), view, tiles, op);
     if (op.gather.front != none) gather_tiles(gpu_.queue(), view, tiles, op);
     libraries_->multiply(op);

@@ -29,12 +29,6 @@ class OnDevice {
   int ordinal_, before_ = 0;
 };
 
-int attribute(cudaDeviceAttr which, int ordinal) {
-  int value = 0;
-  check(cudaDeviceGetAttribute(&value, which, ordinal), "to describe the GPU");
-  return value;
-}
-
 void require_usable(cudaError_t status) {
   if (status == cudaSuccess) return;
   cudaGetLastError();
@@ -49,14 +43,14 @@ CudaDevice::CudaDevice(Index place) {
   require_usable(cudaGetDevice(&ordinal_));
   if (place != none) ordinal_ = place % count;
   const OnDevice on(ordinal_);
-  const int major = attribute(cudaDevAttrComputeCapabilityMajor, ordinal_);
+  int major = 0;
+  require_usable(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal_));
   if (major < least_architecture)
     fail(ARBORLU_DEVICE_FAILURE, "no usable GPU: its compute capability is {}.x, and ArborLU needs {}.0",
          major, least_architecture);
   int compiled_for = 0;
   require_usable(query_kernels(&compiled_for));
   overlaps_ = compiled_for >= 90;
-  shared_memory_limit_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal_);
   open_lane(0);
 }
 
@@ -147,7 +141,6 @@ void CudaDevice::concurrently(Index count, const std::function<void(Index)>& wor
 }
 
 std::function<void()> CudaDevice::record(std::function<void()> work) {
-  if (knob("GRAPH", 1) == 0) return work;
   cudaStream_t stream = queue().stream;
   const auto end_capture = [&](cudaError_t& status) {
     cudaGraph_t graph = nullptr;
@@ -166,8 +159,7 @@ std::function<void()> CudaDevice::record(std::function<void()> work) {
   const Graph graph = end_capture(status);
   check(status, "to record a graph");
   cudaGraphExec_t instance = nullptr;
-  check(cudaGraphInstantiateWithFlags(&instance, graph.get(), cudaGraphInstantiateFlagUseNodePriority),
-        "to instantiate a graph");
+  check(cudaGraphInstantiateWithFlags(&instance, graph.get(), 0), "to instantiate a graph");
   return [this, owner = std::shared_ptr<CUgraphExec_st>(instance, cudaGraphExecDestroy)] {
     check(cudaGraphLaunch(owner.get(), queue().stream), "to launch a graph");
   };

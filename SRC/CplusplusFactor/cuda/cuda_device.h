@@ -38,7 +38,6 @@ class CudaDevice final : public Device {
 
   int lane() const { return lane_; }
   Queue queue() const { return {lanes_[lane_].stream.get(), overlaps_}; }
-  int shared_memory_limit() const { return shared_memory_limit_; }
 
  private:
   struct Lane {
@@ -53,7 +52,6 @@ class CudaDevice final : public Device {
   void follow(int lane, int leader);
 
   int ordinal_ = 0, callers_ordinal_ = 0;
-  int shared_memory_limit_ = 0;
   bool overlaps_ = false;
   std::array<Lane, lane_count> lanes_;
   int lane_ = 0, depth_ = 0;

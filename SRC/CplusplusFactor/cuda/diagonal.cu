@@ -13,12 +13,10 @@ __global__ void __launch_bounds__(TileTeam::threads)
   const TileTeam team;
   RegisterFront<T, TileTeam, symmetric> front(team, *dynamic_shared<SharedFront<T, tile_side>>());
   front.read_kinds(pivoting, op.position, op.n);
-  await_earlier_kernels();
   front.for_entries([&](T& entry, int row, int column) {
     entry = row < op.n && column < op.n && (!symmetric || row >= column) ? *offset(op.a + row, column, op.ld)
                                                                          : T(0);
   });
-  admit_next_kernel();
   front.eliminate(pivoting, op.n);
   front.store_factors(pivoting, {op.a, op.a, op.ld, 0, op.n, op.n, op.position});
 }
@@ -49,7 +47,7 @@ __global__ void adopt_kernel(const __grid_constant__ Pivoting<T> pivoting, LuOp<
 template <class T>
 void factor_tiles(Queue queue, const Pivoting<T>& pivoting, const LuOp<T>* ops, Index count,
                   const LuOp<T>& op) {
-  launch(queue, {blocks(count), TileTeam::threads, sizeof(SharedFront<T, tile_side>), knob("EARLY", 0) != 0},
+  launch(queue, {blocks(count), TileTeam::threads, sizeof(SharedFront<T, tile_side>)},
          is_symmetric(pivoting.symmetry) ? diagonal_kernel<true, T> : diagonal_kernel<false, T>, pivoting,
          ops, op);
 }

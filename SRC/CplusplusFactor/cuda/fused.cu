@@ -104,8 +104,7 @@ template <class T>
 void factor_fused(Queue queue, const FrontView<T>& view, const Batch& batch) {
   constexpr std::array launchers{launch_fused<T, 0, 4, 2>,  launch_fused<T, 1, 8, 4>,
                                  launch_fused<T, 2, 8, 4>,  launch_fused<T, 3, 8, 8>,
-                                 launch_fused<T, 4, 16, 8>, launch_fused<T, 5, 16, 16>,
-                                 launch_fused<T, 6, 32, 16>};
+                                 launch_fused<T, 4, 16, 8>, launch_fused<T, 5, 16, 16>};
   launchers[batch.size_class](queue, view, batch);
 }
 

@@ -65,7 +65,6 @@ template <class T, bool multiplies>
 __global__ void __launch_bounds__(tile_threads, resident_tiles<T>)
     gemm_kernel(const __grid_constant__ FrontView<T> view, TileList<GemmOp<T>> list,
                 const __grid_constant__ GemmOp<T> only) {
-  await_earlier_kernels();
   const auto [op, number] = task_of(list, only);
   const Place corner = tile_corner(op, {tile_side, tile_side}, number);
   if (corner.column >= op.n) return;
@@ -82,7 +81,6 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles<T>)
   } else {
     gather(view, op, corner, sum);
   }
-  admit_next_kernel();
   sum.store(c);
 }
 
@@ -91,8 +89,6 @@ constexpr int scatter_threads = 256;
 template <class T>
 __global__ void entries_kernel(const __grid_constant__ FrontView<T> view, Index first_front) {
   const Front f = view.fronts[first_front + blockIdx.x];
-  admit_next_kernel();
-  await_earlier_kernels();
   for (Count slot = f.slots.begin + Count{blockIdx.y} * scatter_threads + threadIdx.x; slot < f.slots.end;
        slot += Count{gridDim.y} * scatter_threads)
     *address_in(view.arena, f, view.places[slot].row, view.places[slot].column) += view.values[slot];
@@ -146,14 +142,13 @@ __global__ void other_children_kernel(const __grid_constant__ FrontView<T> view,
 
 template <class T>
 void multiply_tiles(Queue queue, const FrontView<T>& view, TileList<GemmOp<T>> list, const GemmOp<T>& op) {
-  launch(queue, {blocks(list.count), tile_threads, TileProduct<T>::shared_bytes, knob("EARLY", 0) != 0},
-         gemm_kernel<T, true>, view, list, op);
+  launch(queue, {blocks(list.count), tile_threads, TileProduct<T>::shared_bytes}, gemm_kernel<T, true>, view,
+         list, op);
 }
 
 template <class T>
 void gather_tiles(Queue queue, const FrontView<T>& view, TileList<GemmOp<T>> list, const GemmOp<T>& op) {
-  launch(queue, {blocks(list.count), tile_threads, 0, knob("EARLY", 0) != 0}, gemm_kernel<T, false>, view,
-         list, op);
+  launch(queue, {blocks(list.count), tile_threads}, gemm_kernel<T, false>, view, list, op);
 }
 
 template <class T>
@@ -161,7 +156,7 @@ void add_entries(Queue queue, const FrontView<T>& view, const Batch& batch) {
   constexpr Index most_blocks = 1024;
   launch(queue,
          {blocks(batch.fronts.size(), std::min(divide_up(batch.most_slots, scatter_threads), most_blocks)),
-          scatter_threads, 0, knob("EARLY", 0) != 0},
+          scatter_threads},
          entries_kernel<T>, view, batch.fronts.begin);
 }
 

@@ -9,11 +9,11 @@ namespace arborlu::detail::cuda {
 
 constexpr Index tile_side = 64;         // Of diagonal blocks, and of the tiles of TRSM, GEMM and the solves.
 constexpr Index gathered_children = 8;  // Each takes an inverse map as long as its parent.
-constexpr std::array<Index, 7> fused_sizes{8, 16, 32, 48, 64, 96, 128};
+constexpr std::array<Index, 6> fused_sizes{8, 16, 32, 48, 64, 96};
 
 // How many of those a scalar's registers allow.
 template <class T>
-constexpr int fused_classes = sizeof(T) <= 8 ? 7 : 5;
+constexpr int fused_classes = sizeof(T) <= 8 ? 6 : 5;
 
 // Fails if this build has no code for the current GPU. Otherwise gives the architecture that its code was
 // written for.

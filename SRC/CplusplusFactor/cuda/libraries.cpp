@@ -25,6 +25,7 @@ Libraries<T>::Libraries(CudaDevice& device, Index widest_block)
   cublasHandle_t blas = nullptr;
   check(cublasCreate(&blas), "to start");
   blas_.reset(blas);
+  if (getenv("TF32")) cublasSetMathMode(blas, CUBLAS_TF32_TENSOR_OP_MATH);  // KNOB
   for (SolverHandle& owner : solvers_) {
     cusolverDnHandle_t handle = nullptr;
     check(cusolverDnCreate(&handle), "to start");

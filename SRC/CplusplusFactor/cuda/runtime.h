@@ -5,7 +5,6 @@
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 
-#include <cstdlib>
 #include <memory>
 
 #include "base/index.h"
@@ -34,10 +33,5 @@ using Event = std::unique_ptr<CUevent_st, Destroyer<cudaEventDestroy>>;
 using Graph = std::unique_ptr<CUgraph_st, Destroyer<cudaGraphDestroy>>;
 using BlasHandle = std::unique_ptr<cublasContext, Destroyer<cublasDestroy>>;
 using SolverHandle = std::unique_ptr<cusolverDnContext, Destroyer<cusolverDnDestroy>>;
-
-inline int knob(const char* name, int value) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : value;
-}
 
 }  // namespace arborlu::detail::cuda

@@ -186,9 +186,7 @@ void sweep_strips(Queue queue, const Sweep<T>& sweep, Strips strips, bool forwar
                           ? (forward ? sweep_strips_kernel<T, 1, true> : sweep_strips_kernel<T, 1, false>)
                           : (forward ? sweep_strips_kernel<T, column_group, true>
                                      : sweep_strips_kernel<T, column_group, false>);
-  launch(queue,
-         {blocks(Count{strips.count} * divide_up(sweep.width, column_group)), threads, 0,
-          knob("SOLVE_EARLY", 1) != 0},
+  launch(queue, {blocks(Count{strips.count} * divide_up(sweep.width, column_group)), threads, 0, true},
          kernel, sweep, strips);
 }
 

@@ -20,6 +20,18 @@ class BlockTeam {
     return shared;
   }
 
+  __device__ static void solve_lower(Index n, const T* lower, const T* b, T* x) {
+    static_assert(search_panel <= warp_size);
+    if (const int i = rank(); i < warp_size) {
+      T own = i < n ? b[i] : T(0);
+#pragma unroll 4
+      for (int k = 0; k + 1 < n; ++k)
+        own = minus_product(own, i > k && i < n ? lower[i + k * search_panel] : T(0), shuffle(own, k));
+      x[i] = own;
+    }
+    sync();
+  }
+
   // A sync must come between two calls.
   __device__ static Strongest strongest(Strongest own) {
     __shared__ Strongest by_warp[most_threads / warp_size];

@@ -121,11 +121,9 @@ template <bool symmetric, class T>
 __global__ void __launch_bounds__(tile_threads, is_complex<T> ? 2 : 4)
     trsm_kernel(const __grid_constant__ Pivoting<T> pivoting, TileList<TrsmOp<T>> list,
                 const __grid_constant__ TrsmOp<T> only) {
-  await_earlier_kernels();
   const auto [op, number] = task_of(list, only);
   const Index top = number * tile_side;
   if (top >= op.rows) return;
-  admit_next_kernel();
   auto& triangle = *dynamic_shared<SharedTriangle<T>>();
   triangle.start_loading(op);
   const bool hermitian = symmetric && is_complex<T> && is_hermitian(pivoting.symmetry);
@@ -155,7 +153,7 @@ template <class T>
 void solve_tiles(Queue queue, const Pivoting<T>& pivoting, TileList<TrsmOp<T>> list, const TrsmOp<T>& op) {
   const bool symmetric =
       list.ops == nullptr ? op.triangle == Triangle::lower_ld : is_symmetric(pivoting.symmetry);
-  launch(queue, {blocks(list.count), tile_threads, sizeof(SharedTriangle<T>), knob("EARLY", 0) != 0},
+  launch(queue, {blocks(list.count), tile_threads, sizeof(SharedTriangle<T>)},
          symmetric ? trsm_kernel<true, T> : trsm_kernel<false, T>, pivoting, list, op);
 }
 
