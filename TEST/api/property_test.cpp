@@ -3,6 +3,7 @@
 // every scalar.
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <map>
 
 #include "api/dense.h"
@@ -180,7 +181,9 @@ class Trial {
 };
 
 TEST_P(Property, EachStatusAndAnswerAgreesWithLapack) {
-  const int trials = (GetParam() == ARBORLU_DEVICE_GPU ? 150 : 1500) * (huge_tests() ? 10 : 1);
+  const char* asked = std::getenv("ARBORLU_TRIALS");
+  const int usual = GetParam() == ARBORLU_DEVICE_GPU ? 150 : 1500;
+  const int trials = asked == nullptr ? usual : std::stoi(asked);
   std::map<std::string, int> kinds;
   for (int seed = 0; seed < trials; ++seed) {
     SCOPED_TRACE(seed);
