@@ -15,7 +15,8 @@ else()
   arborlu_layer(CplusplusFactor/no_cuda arborlu_cplusplusfactor)
   add_library(arborlu_cuda ALIAS arborlu_no_cuda)
 endif()
-arborlu_layer(solver arborlu_comm arborlu_cpu arborlu_cuda)
+arborlu_layer(CplusplusFactor/grid arborlu_cplusplusfactor arborlu_comm)
+arborlu_layer(solver arborlu_grid arborlu_cpu arborlu_cuda)
 arborlu_layer(capi arborlu_solver arborlu_io)
 target_compile_definitions(arborlu_capi PRIVATE ARBORLU_VERSION_TEXT="${PROJECT_VERSION}")
 
@@ -30,6 +31,8 @@ arborlu_static_library()
 add_subdirectory(superlu)
 
 # These layers only direct the work, once for each scalar type, and take twice as long to compile at -O3.
-foreach(layer arborlu_cplusplusfactor arborlu_solver arborlu_capi)
+foreach(layer arborlu_cplusplusfactor arborlu_grid arborlu_solver arborlu_capi)
   target_compile_options(${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
+set_source_files_properties(CplusplusFactor/grid/trial_panel.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)  # Its loops do arithmetic.

@@ -28,11 +28,11 @@ int exit_status(arborlu_status status) {
   }
 }
 
-// Runs `work` and says whether it succeeded. A failure is printed, and the first is kept in the outcome.
+// Runs `work` and says whether it succeeded. Rank 0 prints a failure, and the first is kept in the outcome.
 template <class Work>
-bool attempt(const Program& program, Outcome& outcome, Work work) {
+bool attempt(const Program& program, const World& world, Outcome& outcome, Work work) {
   const auto failed = [&](arborlu_status status, const char* message) {
-    std::fprintf(stderr, "%s: %s\n", program.name, message);
+    if (world.is_first()) std::fprintf(stderr, "%s: %s\n", program.name, message);
     if (outcome.status == ARBORLU_SUCCESS) {
       outcome.status = status;
       outcome.message = message;
@@ -77,22 +77,23 @@ void check_writable(const std::string& path) {
                     fmt::format("{}: cannot write: {}", path, std::generic_category().message(cause)));
 }
 
-arborlu_status solve_and_tell(const Program& program, const Options& options) {
-  Job job(program, options);
+arborlu_status solve_and_tell(const Program& program, const World& world, const Options& options) {
+  Job job(program, world, options);
   Outcome& outcome = job.outcome();
   const auto write_report = [&] {
     if (!options.report.empty())
       check_io(arborlu_write_text(options.report.c_str(), json_report(program, options, outcome).c_str()));
   };
-  attempt(program, outcome, [&] {
-    check_writable(options.out);
+  attempt(program, world, outcome, [&] {
+    world.on_first([&] { check_writable(options.out); });
     job.solve();
   });
+  if (!world.is_first()) return outcome.status;
   // Only status 0 writes a solution, so it comes after all else that can fail.
-  attempt(program, outcome, write_report);
+  attempt(program, world, outcome, write_report);
   if (outcome.status == ARBORLU_SUCCESS && !options.out.empty() &&
-      !attempt(program, outcome, [&] { job.write_solution(); }))
-    attempt(program, outcome, write_report);
+      !attempt(program, world, outcome, [&] { job.write_solution(); }))
+    attempt(program, world, outcome, write_report);
   if (!options.quiet) std::fputs(summary(program, options, outcome).c_str(), stdout);
   return outcome.status;
 }
@@ -103,18 +104,21 @@ int run(const Program& program, int argc, char** argv) {
   // A closed pipe or a limit on file size should fail a write, not end the process in the middle of one.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  const World world(argc, argv);
   Outcome usage;
-  attempt(program, usage, [&] {
+  attempt(program, world, usage, [&] {
     const Options options = parse_options(program, argc, argv);
     if (!options.answer.empty()) {
-      std::fputs(options.answer.c_str(), stdout);
+      if (world.is_first()) std::fputs(options.answer.c_str(), stdout);
       return;
     }
-    check_nothing_is_lost(options);
-    check_writable(options.report);
-    usage.status = solve_and_tell(program, options);
+    world.on_first([&] {
+      check_nothing_is_lost(options);
+      check_writable(options.report);
+    });
+    usage.status = solve_and_tell(program, world, options);
   });
-  return exit_status(usage.status);
+  return world.from_first(exit_status(usage.status));
 }
 
 }  // namespace arborlu::driver

@@ -11,6 +11,8 @@
 namespace arborlu::driver {
 namespace {
 
+constexpr double most_ranks = 1e6;  // Well beyond what the library takes.
+
 double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
@@ -20,7 +22,7 @@ double median(std::vector<double> values) {
 
 template <class Work>
 double Job::timed(const std::string& activity, Work work) const {
-  const Progress progress(activity, options_.quiet);
+  const Progress progress(activity, options_.quiet || !world_.is_first());
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -32,12 +34,13 @@ void Job::check(arborlu_status status) const {
 }
 
 void Job::create_solver() {
-  if (std::max({options_.grid_rows, options_.grid_columns, options_.grid_layers}) > 1)
-    throw Exception(ARBORLU_INVALID_INPUT, "-r, -c and -d must be 1: this driver runs as one process");
-  arborlu_solver* created = nullptr;
-  if (const arborlu_status status = arborlu_create(&created, program_.scalar); status != ARBORLU_SUCCESS)
-    throw Exception(status, arborlu_status_name(status));
+  const arborlu_grid wanted{options_.grid_rows, options_.grid_columns, options_.grid_layers};
+  if (options_.dry_run && world_.size() > 1)
+    throw Exception(ARBORLU_INVALID_INPUT,
+                    "--dry-run is one process: start it without mpirun, and give -r, -c or -d");
+  arborlu_solver* created = world_.create_solver(program_.scalar, options_.dry_run ? arborlu_grid{} : wanted);
   solver_.reset(created);
+  check(arborlu_get_grid(created, &outcome_.grid));
   check(arborlu_set_option(created, ARBORLU_OPTION_DEVICE, options_.device));
   check(arborlu_set_option(created, ARBORLU_OPTION_THREADS, options_.threads));
   check(arborlu_set_option(created, ARBORLU_OPTION_ORDERING, options_.ordering));
@@ -47,27 +50,48 @@ void Job::create_solver() {
 
 double Job::solve_columns() {
   return timed("Solving", [&] {
-    const arborlu_status status =
-        arborlu_solve(solver_.get(), ARBORLU_NO_TRANSPOSE, &problem_->b(), &problem_->x());
+    const arborlu_status status = arborlu_solve(solver_.get(), ARBORLU_NO_TRANSPOSE, &b_, &x_);
     if (status == ARBORLU_SUCCESS || status == ARBORLU_SINGULAR || status == ARBORLU_INACCURATE)
       outcome_.backward_error = outcome_.statistic(ARBORLU_STAT_BACKWARD_ERROR);
     check(status);
   });
 }
 
-void Job::analyse_and_factor() {
-  Seconds& seconds = outcome_.seconds;
-  seconds.analysis = timed("Analysing", [&] { check(arborlu_analyse(solver_.get(), &problem_->a())); });
+void Job::read() {
+  problem_.emplace(options_, program_.scalar);
+  a_ = problem_->a();
+  b_ = problem_->b();
+  x_ = problem_->x();
+  outcome_.n = a_.n;
+  outcome_.columns = b_.columns;
+  outcome_.symmetry = a_.symmetry;
+}
+
+void Job::analyse() {
+  outcome_.seconds.analysis = timed("Analysing", [&] { check(arborlu_analyse(solver_.get(), &a_)); });
   outcome_.solver = solver_.get();
-  seconds.factor = timed(fmt::format("Factoring, {:.1e} flops", outcome_.statistic(ARBORLU_STAT_FLOPS)),
-                         [&] { check(arborlu_factor(solver_.get())); });
+}
+
+void Job::predict() {
+  arborlu_grid grid{std::max(options_.grid_rows, 1), std::max(options_.grid_columns, 1),
+                    std::max(options_.grid_layers, 1)};
+  const auto ranks = static_cast<int>(std::min(1.0 * grid.rows * grid.columns * grid.layers, most_ranks));
+  std::vector<arborlu_share> shares(ranks);
+  timed("Planning", [&] { check(arborlu_predict_shares(solver_.get(), ranks, &grid, shares.data())); });
+  outcome_.grid = grid;
+  outcome_.shares = std::move(shares);
+}
+
+void Job::collect_shares() {
+  outcome_.shares.resize(world_.size());
+  check(arborlu_get_shares(solver_.get(), outcome_.shares.data()));
 }
 
 void Job::repeat() {
   std::vector<double> factor_times, solve_times;
   for (int k = 1; k <= options_.repeat; ++k) {
     factor_times.push_back(timed(fmt::format("Refactoring, {} of {}", k, options_.repeat), [&] {
-      check(arborlu_refactor(solver_.get(), problem_->a().values, ARBORLU_HOST_MEMORY));
+      check(arborlu_refactor(solver_.get(), a_.values, ARBORLU_HOST_MEMORY));
     }));
     solve_times.push_back(solve_columns());
   }
@@ -75,26 +99,32 @@ void Job::repeat() {
   outcome_.seconds.solve = median(solve_times);
 }
 
-void Job::solve() {
-  create_solver();
-  outcome_.seconds.read = timed("Reading", [&] { problem_.emplace(options_, program_.scalar); });
-  outcome_.n = problem_->a().n;
-  outcome_.columns = problem_->b().columns;
-  outcome_.symmetry = problem_->a().symmetry;
-  analyse_and_factor();
-  outcome_.seconds.solve = solve_columns();
+void Job::factor_and_solve() {
+  Seconds& seconds = outcome_.seconds;
+  seconds.factor = timed(fmt::format("Factoring, {:.1e} flops", outcome_.statistic(ARBORLU_STAT_FLOPS)),
+                         [&] { check(arborlu_factor(solver_.get())); });
+  seconds.solve = solve_columns();
   if (options_.repeat > 0) repeat();
-  outcome_.forward_error = problem_->forward_error();
   // The solution stands by its own check, whether or not the factors can vouch for an inertia.
   if (std::array<std::int64_t, 3> counts{};
-      problem_->is_hermitian() && arborlu_get_inertia(solver_.get(), counts.data()) == ARBORLU_SUCCESS)
+      world_.from_first(problem_ && problem_->is_hermitian()) != 0 &&
+      arborlu_get_inertia(solver_.get(), counts.data()) == ARBORLU_SUCCESS)
     outcome_.inertia = counts;
+  collect_shares();
+  if (problem_) outcome_.forward_error = problem_->forward_error();
+}
+
+void Job::solve() {
+  create_solver();
+  outcome_.seconds.read = timed("Reading", [&] { world_.on_first([&] { read(); }); });
+  analyse();
+  options_.dry_run ? predict() : factor_and_solve();
 }
 
 void Job::write_solution() const {
   const Progress progress("Writing", options_.quiet);
   const arborlu_io_options io{ARBORLU_FILE_AUTO, options_.threads, 0, 0};
-  check_io(arborlu_write_dense(options_.out.c_str(), program_.scalar, problem_->a().n, &io, &problem_->x()));
+  check_io(arborlu_write_dense(options_.out.c_str(), program_.scalar, a_.n, &io, &x_));
 }
 
 }  // namespace arborlu::driver

@@ -6,12 +6,14 @@
 
 #include "outcome.h"
 #include "problem.h"
+#include "world.h"
 
 namespace arborlu::driver {
 
 class Job {
  public:
-  Job(const Program& program, const Options& options) : program_(program), options_(options) {}
+  Job(const Program& program, const World& world, const Options& options)
+      : program_(program), world_(world), options_(options) {}
 
   // These throw for any status but success, and leave what they found so far in the outcome.
   void solve();
@@ -25,16 +27,23 @@ class Job {
   };
 
   void create_solver();
-  void analyse_and_factor();
+  void analyse();
+  void factor_and_solve();
   double solve_columns();
   void repeat();
+  void read();
+  void predict();
+  void collect_shares();
   void check(arborlu_status status) const;
   template <class Work>
   double timed(const std::string& activity, Work work) const;
 
   const Program& program_;
+  const World& world_;
   const Options& options_;
-  std::optional<Problem> problem_;
+  std::optional<Problem> problem_;  // On rank 0, which gives all the rows.
+  arborlu_matrix a_{};
+  arborlu_dense b_{}, x_{};
   std::unique_ptr<arborlu_solver, Destroy> solver_;
   Outcome outcome_;
 };

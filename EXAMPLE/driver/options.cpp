@@ -59,8 +59,10 @@ void add_files(CLI::App& app, Options& o) {
   CLI::Option* rhs =
       add_file(app, "--rhs", o.rhs, "Right-hand sides, Matrix Market (default: A times a known X)");
   add_count(app, "--nrhs", o.columns, 1, largest_count, "Columns of that known X")->excludes(rhs);
-  add_file(app, "--out", o.out, "The solution, Matrix Market; written only on success");
+  CLI::Option* out = add_file(app, "--out", o.out, "The solution, Matrix Market; written only on success");
   add_file(app, "--report", o.report, "Status, sizes and times as JSON");
+  app.add_flag("--dry-run", o.dry_run, "Only predict each rank's share on the grid of -r, -c and -d")
+      ->excludes(out);
   app.add_flag("--quiet", o.quiet, "Print only errors");
 }
 

@@ -23,7 +23,7 @@ struct Options {
   int repeat = 0;
   int columns = 1;                                       // Of B, where there is no file for it.
   int grid_rows = 0, grid_columns = 0, grid_layers = 0;  // 0: the solver chooses.
-  bool quiet = false;
+  bool quiet = false, dry_run = false;
   std::string answer;  // The help or the version, if that is all that was asked for.
 
   const std::string& source() const { return model.empty() ? matrix : model; }

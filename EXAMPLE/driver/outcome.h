@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "arborlu_mpi.h"
 #include "options.h"
 
 namespace arborlu::driver {
@@ -24,6 +26,8 @@ struct Outcome {
   std::optional<double> backward_error, forward_error;
   std::optional<std::array<std::int64_t, 3>> inertia;
   Seconds seconds;
+  arborlu_grid grid{1, 1, 1};
+  std::vector<arborlu_share> shares;  // Of each rank, once all is done. A dry run predicts them.
 
   double statistic(arborlu_statistic which) const { return arborlu_get_statistic(solver, which); }
 };

@@ -60,6 +60,14 @@ std::string json_report(const Program& program, const Options& options, const Ou
   report["backward_error"] = or_null(outcome.backward_error);
   report["forward_error"] = or_null(outcome.forward_error);
   if (outcome.inertia) report["inertia"] = *outcome.inertia;
+  report["dry_run"] = options.dry_run;
+  report["grid"] = {outcome.grid.rows, outcome.grid.columns, outcome.grid.layers};
+  Json& ranks = report["ranks"];
+  for (const arborlu_share& share : outcome.shares)
+    ranks.push_back({{"flops", share.flops},
+                     {"factor_bytes", std::llround(share.factor_bytes)},
+                     {"peak_bytes", std::llround(share.peak_bytes)},
+                     {"sent_bytes", std::llround(share.sent_bytes)}});
   Json& seconds = report["seconds"];
   seconds["read"] = or_null(outcome.seconds.read);
   seconds["analysis"] = or_null(outcome.seconds.analysis);

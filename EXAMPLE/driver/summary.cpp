@@ -56,8 +56,32 @@ std::string solve_lines(const Outcome& o) {
                          o.statistic(ARBORLU_STAT_REFINEMENTS), o.statistic(ARBORLU_STAT_GMRES_ITERATIONS)));
 }
 
+std::string share_line(const std::string& label, const arborlu_share& share) {
+  return fmt::format("  {:>6}{:12.3e}{:>12}{:>12}{:>12}\n", label, share.flops,
+                     size_in_words(share.factor_bytes), size_in_words(share.peak_bytes),
+                     size_in_words(share.sent_bytes));
+}
+
+std::string grid_lines(const Outcome& o, bool predicted) {
+  if (o.shares.size() < (predicted ? 1 : 2)) return "";
+  std::string text = fmt::format("{} {} x {} x {} ranks:\n  {:>6}{:>12}{:>12}{:>12}{:>12}\n",
+                                 predicted ? "Predicted for" : "On", o.grid.rows, o.grid.columns,
+                                 o.grid.layers, "rank", "flops", "factors", "peak", "sent");
+  arborlu_share mean{}, most{};
+  for (std::size_t rank = 0; rank < o.shares.size(); ++rank) {
+    const arborlu_share& share = o.shares[rank];
+    if (predicted) text += share_line(std::to_string(rank), share);
+    for (const auto field : {&arborlu_share::flops, &arborlu_share::factor_bytes, &arborlu_share::peak_bytes,
+                             &arborlu_share::sent_bytes}) {
+      mean.*field += share.*field / static_cast<double>(o.shares.size());
+      most.*field = std::max(most.*field, share.*field);
+    }
+  }
+  return text + share_line("mean", mean) + share_line("most", most);
+}
+
 std::string verdict_lines(const Outcome& o) {
-  if (o.status != ARBORLU_SUCCESS) return "";
+  if (o.status != ARBORLU_SUCCESS || !o.seconds.solve) return "";
   std::string text;
   if (const auto& counts = o.inertia)
     text +=
@@ -78,7 +102,7 @@ std::string summary(const Program& program, const Options& options, const Outcom
              outcome.statistic(ARBORLU_STAT_DEVICE) == static_cast<int>(ARBORLU_DEVICE_GPU) ? "GPU" : "CPU",
              threads, threads == 1 ? "" : "s") +
          time_line("READ time", *outcome.seconds.read) + analysis_lines(outcome) + factor_lines(outcome) +
-         solve_lines(outcome) + verdict_lines(outcome);
+         solve_lines(outcome) + grid_lines(outcome, options.dry_run) + verdict_lines(outcome);
 }
 
 }  // namespace arborlu::driver

@@ -35,6 +35,7 @@ Count Factors<T>::bytes_needed() const {
 
 template <class T>
 void Factors<T>::allocate() {
+  if (view_.pivoting.notices != nullptr) return;
   Device& device = backend_.device();
   const Count n = plan_.tree->eliminated();
   view_.arena = arena_.reserve(device, plan_.arena_size);
@@ -50,7 +51,7 @@ void Factors<T>::allocate() {
 template <class T>
 int Factors<T>::factor(const ScaledMatrix<T>& a) {
   Device& device = backend_.device();
-  if (view_.pivoting.notices == nullptr) allocate();
+  allocate();
   a.fill_slots(backend_, slots_, values_.data());
   device.zero(notices_.data(), sizeof(int));
   // Recording pays only for a pattern that is factored again.

@@ -16,6 +16,8 @@ class Factors {
   Count bytes_needed() const;
   FactorCounts counts() const;
 
+  void allocate();  // Unless that has been done.
+
   // Returns the Notice bits.
   int factor(const ScaledMatrix<T>& a);
 
@@ -24,7 +26,6 @@ class Factors {
   PivotValues<T> pivots() const;
 
  private:
-  void allocate();
   void run_levels();
   void factor_batch(const Batch& batch);
   void factor_batched(const Batch& batch);

@@ -8,8 +8,7 @@
 namespace arborlu::detail {
 namespace {
 
-constexpr Index tiny_front = 32;      // One warp's worth of rows.
-constexpr double growth_slack = 1e5;  // Entries that are too few to be worth another ordering.
+constexpr Index tiny_front = 32;  // One warp's worth of rows.
 constexpr double area_allowance =
     2;  // Fronts that pass a pivot on grow in area sooner than in factor entries.
 constexpr Count front_grain = 4096;

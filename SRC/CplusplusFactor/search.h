@@ -7,6 +7,8 @@
 
 namespace arborlu::detail {
 
+constexpr double growth_slack = 1e5;  // Entries that are too few to be worth another ordering.
+
 // What each front of the searched tree did with its candidates. The first `eliminated` became its pivots, in
 // that order, and the others went to its parent.
 struct SearchOutcome {

@@ -17,6 +17,7 @@ class TriangularSolve {
   TriangularSolve(Backend<T>& backend, const Plan& plan, const FrontView<T>& view, Index order,
                   const Spill<T>* spill = nullptr);
 
+  static Index width_for(Index columns) { return columns == 1 ? 1 : round_up(columns, column_group); }
   Count bytes_needed(Index columns) const;
 
   void load(const ScaledMatrix<T>& a, arborlu_operation operation, Columns<const T> b, Index columns);
@@ -35,7 +36,6 @@ class TriangularSolve {
     std::function<void()> work;
   };
 
-  static Index width_for(Index columns) { return columns == 1 ? 1 : round_up(columns, column_group); }
   Count work_size(Index width) const { return (plan_.tree->positions() + plan_.inbox_slots) * width; }
   void run_sweep(bool upper, bool forward);
 

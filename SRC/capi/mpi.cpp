@@ -6,6 +6,13 @@ using namespace arborlu::detail;
 
 namespace {
 
+constexpr int most_predicted_ranks = 1 << 14;  // Each is planned in full.
+
+const Grid* grid_of(const Solver& core) {
+  const auto* solver = dynamic_cast<const DistributedSolver*>(&core);
+  return solver != nullptr ? &solver->grid() : nullptr;
+}
+
 DistributedSolver& distributed(Solver& core) {
   auto* solver = dynamic_cast<DistributedSolver*>(&core);
   if (solver == nullptr) fail(ARBORLU_INVALID_INPUT, "the solver was not made by arborlu_create_distributed");
@@ -47,4 +54,40 @@ arborlu_status arborlu_create_distributed_f(arborlu_solver** solver, arborlu_sca
 // The block is checked by the analysis, where all ranks hear of a fault.
 arborlu_status arborlu_set_local_rows(arborlu_solver* solver, int64_t first, int64_t count) {
   return call(solver, [&](Solver& core) { distributed(core).set_local_rows({first, count}); });
+}
+
+arborlu_status arborlu_get_grid(arborlu_solver* solver, arborlu_grid* grid) {
+  return call(solver, [&](Solver& core) {
+    require(grid, "the place for the grid");
+    const Grid* own = grid_of(core);
+    *grid = own != nullptr ? own->shape : arborlu_grid{1, 1, 1};
+  });
+}
+
+arborlu_status arborlu_get_shares(arborlu_solver* solver, arborlu_share* shares) {
+  return call_collectively(solver, [&](Solver& core) {
+    require(shares, "the place for the shares");
+    const Statistics& found = core.statistics;
+    const Grid* grid = grid_of(core);
+    arborlu_share own{found[ARBORLU_STAT_FLOPS], found[ARBORLU_STAT_FACTOR_BYTES],
+                      found[ARBORLU_STAT_PEAK_BYTES], 0};
+    if (grid != nullptr && grid->share) {
+      own.flops = grid->share->flops;
+      own.sent_bytes = grid->share->sent_bytes;
+    }
+    const Array<arborlu_share> all = grid != nullptr ? grid->ranks.gather(own) : Array<arborlu_share>(1, own);
+    std::copy(all.begin(), all.end(), shares);
+  });
+}
+
+arborlu_status arborlu_predict_shares(arborlu_solver* solver, int ranks, arborlu_grid* grid,
+                                      arborlu_share* shares) {
+  return call_collectively(solver, [&](Solver& core) {
+    require(grid, "the grid");
+    require(shares, "the place for the shares");
+    if (ranks > most_predicted_ranks)
+      fail(ARBORLU_INVALID_INPUT, "a dry run takes at most {} ranks, not {}", most_predicted_ranks, ranks);
+    *grid = complete_shape(*grid, ranks);
+    core.predict(*grid, shares);
+  });
 }

@@ -111,8 +111,8 @@ class Communicator {
 // Sends and receives in flight. Those between two ranks with one tag are matched in the order of posting.
 class Requests {
  public:
-  // Room for this many messages of this many bytes in all, so that posting them allocates nothing.
-  void reserve(Count messages, Count bytes) { pending_.reserve(messages + bytes / longest_message); }
+  // So that posting this many pieces of longest_message allocates nothing.
+  void reserve(Count pieces) { pending_.reserve(pieces); }
 
   void send(const Communicator& ranks, const void* data, Count bytes, int to, int tag);
   void receive(const Communicator& ranks, void* data, Count bytes, int from, int tag);

@@ -1,6 +1,8 @@
 // The process grid, and this process's place on its node.
 #pragma once
 
+#include <optional>
+
 #include "arborlu_mpi.h"
 #include "comm/communicator.h"
 
@@ -33,8 +35,8 @@ struct Grid {
   Communicator ranks;
   arborlu_grid shape;
   int node_rank = 0, node_ranks = 1;
-  int cores = 1;          // This rank's part of those that it may run on.
-  arborlu_share share{};  // The grid engine keeps it up to date.
+  int cores = 1;                       // This rank's part of those that it may run on.
+  std::optional<arborlu_share> share;  // Of the present factorization, if that is divided.
 };
 
 }  // namespace arborlu::detail

@@ -39,6 +39,17 @@ ARBORLU_API arborlu_status arborlu_create_distributed_f(arborlu_solver** solver,
    row starts. By default rank 0 has all rows, and the other ranks' arrays are not read. */
 ARBORLU_API arborlu_status arborlu_set_local_rows(arborlu_solver* solver, int64_t first, int64_t count);
 
+/* The shape that was taken. Not collective. A solver from arborlu_create has 1 x 1 x 1. */
+ARBORLU_API arborlu_status arborlu_get_grid(arborlu_solver* solver, arborlu_grid* grid);
+
+/* One share for each rank: of the present plan, with the peak of memory so far. */
+ARBORLU_API arborlu_status arborlu_get_shares(arborlu_solver* solver, arborlu_share* shares);
+
+/* The dry run, which needs no MPI: the shares that the analysed matrix would have on `ranks` ranks with this
+   solver's device and threads. Fills in the dimensions of the grid that are 0. */
+ARBORLU_API arborlu_status arborlu_predict_shares(arborlu_solver* solver, int ranks, arborlu_grid* grid,
+                                                  arborlu_share* shares);
+
 #ifdef __cplusplus
 }
 #endif

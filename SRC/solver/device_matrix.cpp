@@ -54,11 +54,13 @@ bool has_positive_diagonal(const Canonical& a, const T* given) {
 }
 
 template <class T>
-DeviceMatrix<T>::DeviceMatrix(Backend<T>& backend, const Canonical& a, bool hermitian, int base)
+DeviceMatrix<T>::DeviceMatrix(Backend<T>& backend, const Canonical& a, bool hermitian, int base,
+                              const Grid* grid)
     : backend_(backend),
       a_(a),
       hermitian_(hermitian),
       base_(base),
+      slices_(grid, backend.device(), a.pattern),
       entry_rows_(a.pattern.entries()),
       mirror_(backend.device()),
       values_(backend.device(), a.pattern.entries()),
@@ -188,8 +190,16 @@ void DeviceMatrix<T>::residual(arborlu_operation operation, Columns<const T> b, 
   Maxima* norms = maxima_.data() + most_columns;
   backend_.for_each(order(), columns, Norms<T>{x, column_scale(operation)}, norms);
   Residual<T> functor = begin_residual(operation, b, x, r, columns, norms);
-  functor.weights = weights;
-  backend_.for_each(order(), columns, functor, maxima_.data());
+  const Range own = slices_.own();
+  functor.a.start += own.begin;
+  functor.b.values += own.begin;
+  functor.r.values += own.begin;
+  functor.row_scale += own.begin;
+  functor.weights = weights != nullptr ? weights + own.begin : nullptr;
+  backend_.for_each(own.size(), columns, functor, maxima_.data());
+  slices_.complete(r.values, sizeof(T), columns, r.ld);
+  if (weights != nullptr) slices_.complete(weights, sizeof(double));
+  slices_.merge(maxima_.data(), columns);
 }
 
 template <class T>

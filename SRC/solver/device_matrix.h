@@ -5,6 +5,7 @@
 
 #include "CplusplusFactor/factorization.h"
 #include "analysis/analysis.h"
+#include "solver/peers.h"
 #include "sparse/canonical.h"
 
 namespace arborlu::detail {
@@ -34,8 +35,9 @@ double negligible_share(Index order) {
 template <class T>
 class DeviceMatrix {
  public:
-  // The canonical form must outlive this. `base` is the caller's, for messages.
-  DeviceMatrix(Backend<T>& backend, const Canonical& a, bool hermitian, int base);
+  // The canonical form must outlive this. `base` is the caller's, for messages. With a grid, residuals are
+  // collective.
+  DeviceMatrix(Backend<T>& backend, const Canonical& a, bool hermitian, int base, const Grid* grid = nullptr);
 
   Backend<T>& backend() const { return backend_; }
   Index order() const { return a_.pattern.order(); }
@@ -83,6 +85,7 @@ class DeviceMatrix {
   const Canonical& a_;
   bool hermitian_, has_values_ = false;
   int base_;
+  RowSlices slices_;
   Array<Index> entry_rows_;
   std::optional<Transpose> transpose_;
   Structure plain_{}, transposed_{};

@@ -40,10 +40,17 @@ RowBlocks& DistributedSolver::blocks() {
 void DistributedSolver::agree_on_options() {
   Options& agreed = inner_->options = options;
   agreed.grid = &grid_;
-  grid_.ranks.broadcast(agreed.device);
-  grid_.ranks.broadcast(agreed.matching);
-  grid_.ranks.broadcast(agreed.tile_size);
-  grid_.ranks.broadcast(agreed.mixed);
+  struct {
+    arborlu_device device;
+    arborlu_choice matching;
+    Index tile_size;
+    bool mixed;
+  } first{options.device, options.matching, options.tile_size, options.mixed};
+  grid_.ranks.broadcast(first);
+  agreed.device = first.device;
+  agreed.matching = first.matching;
+  agreed.tile_size = first.tile_size;
+  agreed.mixed = first.mixed;
   grid_.ranks.broadcast(agreed.schur_unknowns);
   if (grid_.ranks.rank() != 0) agreed.ordering = ARBORLU_ORDERING_AUTO;
 }
@@ -70,6 +77,7 @@ Solver& DistributedSolver::enter() {
 void DistributedSolver::analyse(const arborlu_matrix& a) {
   grid_.ranks.meet(Meeting::call);
   blocks_.reset();
+  grid_.share.reset();
   inner_->statistics = statistics = {};
   factored_ = false;
   astray_ = true;

@@ -26,6 +26,7 @@ class DistributedSolver final : public Solver {
   void release_factors() override;
   void solve(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
              bool checked) override;
+  void predict(const arborlu_grid& shape, arborlu_share* shares) override { enter().predict(shape, shares); }
   std::array<Count, 3> inertia() override;
   void report_pivots(const PivotReport& report) override;
 

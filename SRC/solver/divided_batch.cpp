@@ -174,7 +174,7 @@ class DividedBatch final : public BatchSolver {
   void exchange(const std::byte* from, std::byte* to, const Extents& extents, Count item_bytes,
                 bool outward) const {
     Requests requests;
-    requests.reserve(ranks_.size() + 1, 2 * total(extents) * item_bytes);
+    requests.reserve(ranks_.size() + 1 + 2 * total(extents) * item_bytes / longest_message);
     ranks_.meet(Meeting::gather);
     const Count own = extents[ranks_.rank()].count * item_bytes;
     outward ? requests.receive(ranks_, to, own, 0, 0) : requests.send(ranks_, from, own, 0, 0);

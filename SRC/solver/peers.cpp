@@ -1,45 +1,67 @@
 #include "solver/peers.h"
 
+#include <cstring>
+
+#include "CplusplusFactor/grid/grid_engine.h"
 #include "base/parallel.h"
-#include "comm/grid.h"
 
 namespace arborlu::detail {
 namespace {
 
-// The structured bindings stop compiling when a field is added and not sent.
-class Broadcast {
- public:
-  explicit Broadcast(const Communicator& ranks) : ranks_(ranks) {}
+constexpr Count fewest_divided_entries = 20000;  // A smaller residual takes less time than the messages.
 
-  void operator()(Weighing& weighing) const {
+// Writes a value to one block of bytes, or reads it back. The structured bindings stop compiling when a field
+// is added and not sent.
+class Parcel {
+ public:
+  explicit Parcel(bool reading) : reading_(reading) {}
+
+  void operator()(Weighing& weighing) {
     auto& [scaling, method, weak_diagonal, transversal, unmatched_row, unmatched_column] = weighing;
     each(scaling.rows, scaling.columns, method, weak_diagonal, transversal, unmatched_row, unmatched_column);
   }
-  void operator()(Singletons::List& list) const {
+  void operator()(Singletons::List& list) {
     auto& [rows, columns, entries, wave_start] = list;
     each(rows, columns, entries, wave_start);
   }
-  void operator()(Tree& tree) const {
+  void operator()(Tree& tree) {
     auto& [row_order, column_order, kinds, parent, first, start, row_list, column_list] = tree;
     each(row_order, column_order, kinds, parent, first, start, row_list, column_list);
   }
-  void operator()(Analysis& analysis) const {
+  void operator()(Analysis& analysis) {
     auto& [weighing, singletons, tree, ordering, matched, scaling_seconds, ordering_seconds] = analysis;
     each(weighing, singletons.leading, singletons.trailing, tree, ordering, matched, scaling_seconds,
          ordering_seconds);
   }
   template <class Plain>
-  void operator()(Plain& value) const {
-    ranks_.broadcast(value);
+  void operator()(Array<Plain>& values) {
+    std::size_t size = values.size();
+    (*this)(size);
+    values.resize(size);
+    if (size > 0) carry(values.data(), bytes_of(values));
   }
+  template <class Plain>
+  void operator()(Plain& value) {
+    static_assert(std::is_trivially_copyable_v<Plain>);
+    carry(&value, sizeof(Plain));
+  }
+
+  Array<std::byte> bytes;
 
  private:
   template <class... Fields>
-  void each(Fields&... fields) const {
+  void each(Fields&... fields) {
     ((*this)(fields), ...);
   }
 
-  const Communicator& ranks_;
+  void carry(void* data, Count count) {
+    if (!reading_) bytes.resize(done_ + count);
+    std::byte* place = bytes.data() + std::exchange(done_, done_ + count);
+    std::memcpy(reading_ ? data : place, reading_ ? place : data, count);
+  }
+
+  bool reading_;
+  Count done_ = 0;
 };
 
 template <class Compute>
@@ -48,14 +70,18 @@ auto once(const Grid* grid, Compute compute) {
   decltype(compute()) result{};
   FirstException failure;
   grid->ranks.meet(Meeting::wait);
-  if (grid->ranks.rank() == 0) {
+  const bool computes = grid->ranks.rank() == 0;
+  if (computes) {
     const int own = omp_get_max_threads();
     const ThreadScope borrowed(std::max(own, std::min(own * grid->node_ranks, omp_get_num_procs())));
     failure.guard([&] { result = compute(); });
   }
   grid->ranks.wait_idly();
   failure.rethrow();
-  Broadcast{grid->ranks}(result);
+  Parcel parcel(!computes);
+  if (computes) parcel(result);
+  grid->ranks.broadcast(parcel.bytes);
+  if (!computes) parcel(result);
   return result;
 }
 
@@ -79,9 +105,34 @@ int count_ranks(const Grid* grid) { return grid == nullptr ? 1 : grid->ranks.siz
 
 Index place_on_node(const Grid* grid) { return count_ranks(grid) == 1 ? none : grid->node_rank; }
 
+RowSlices::RowSlices(const Grid* grid, const Device& device, const Pattern& a)
+    : grid_(count_ranks(grid) > 1 && !device.is_gpu() && a.entries() >= fewest_divided_entries ? grid
+                                                                                               : nullptr),
+      order_(a.order()),
+      own_(slice(grid_ != nullptr ? grid_->ranks.rank() : 0)) {}
+
+Range RowSlices::slice(int rank) const {
+  const auto start = [&](int r) { return static_cast<Index>(Count{order_} * r / count_ranks(grid_)); };
+  return {start(rank), start(rank + 1)};
+}
+
+void RowSlices::complete(void* columns, Count item_bytes, Index count, Count ld) const {
+  if (grid_ == nullptr) return;
+  Array<Extent> extents(grid_->ranks.size());
+  for (int r = 0; r < length(extents); ++r) extents[r] = {slice(r).begin, slice(r).size()};
+  grid_->ranks.complete(columns, item_bytes, extents, count, ld);
+}
+
+void RowSlices::merge(Maxima* maxima, Index count) const {
+  if (grid_ == nullptr) return;
+  const Array<Maxima> all = grid_->ranks.concatenate(Array<Maxima>(maxima, maxima + count));
+  for (Index k = 0; k < length(all); ++k)
+    for (int m = 0; m < Maxima::capacity; ++m) maxima[k % count].raise(m, all[k].value[m]);
+}
+
 template <class T>
-std::unique_ptr<Engine<T>> make_engine(Backend<T>& backend, Grid* /*grid*/, Index /*tile*/) {
-  return make_local_engine(backend);
+std::unique_ptr<Engine<T>> make_engine(Backend<T>& backend, Grid* grid, Index tile) {
+  return count_ranks(grid) == 1 ? make_local_engine(backend) : make_grid_engine(backend, *grid, tile);
 }
 
 #define INSTANTIATE(T) template std::unique_ptr<Engine<T>> make_engine(Backend<T>&, Grid*, Index);

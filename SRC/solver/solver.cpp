@@ -107,6 +107,11 @@ class TypedSolver final : public Solver {
     solve_columns(whole_system(), call.visit, operation, b, x, checked, statistics);
   }
 
+  void predict(const arborlu_grid& shape, arborlu_share* shares) override {
+    const Call call = enter();
+    system_->predict(shape, options.tile_size, shares);
+  }
+
   std::array<Count, 3> inertia() override {
     const Call call = enter();
     if (!is_hermitian(system_->analysed().symmetry))

@@ -8,6 +8,9 @@
 #include "base/scalar.h"
 #include "solver/batch.h"
 
+struct arborlu_grid;
+struct arborlu_share;
+
 namespace arborlu::detail {
 
 struct PivotReport {
@@ -34,6 +37,7 @@ class Solver {
   virtual void release_factors() = 0;
   virtual void solve(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
                      bool checked) = 0;
+  virtual void predict(const arborlu_grid& shape, arborlu_share* shares) = 0;
   virtual std::array<Count, 3> inertia() = 0;
   virtual void report_pivots(const PivotReport& report) = 0;
 

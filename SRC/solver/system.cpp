@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "CplusplusFactor/grid/grid_engine.h"
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/stopwatch.h"
@@ -49,7 +50,7 @@ System<T>::System(std::unique_ptr<Analysed> analysed, std::unique_ptr<Device> de
 
 template <class T>
 void System<T>::prepare(const Visit& visit, const void* values, arborlu_memory memory) {
-  matrix_.emplace(*backend_, analysed_->matrix, is_hermitian(analysed_->symmetry), analysed_->base);
+  matrix_.emplace(*backend_, analysed_->matrix, is_hermitian(analysed_->symmetry), analysed_->base, grid_);
   if (analysed_->partition)
     border_.emplace(*backend_, *analysed_->partition, analysed_->symmetry, analysed_->base);
   statistics_.set(ARBORLU_STAT_MIXED, mixed_ != nullptr);
@@ -109,6 +110,18 @@ template <class T>
 void System<T>::release_factors() {
   factored_ = known_.counted = false;
   inverse_.reset();
+}
+
+template <class T>
+void System<T>::predict(const arborlu_grid& shape, Index tile, arborlu_share* shares) {
+  release_factors();
+  const Count common =
+      device_->held() + checked_.bytes_needed(order(), 1) + staging_bytes(vectors_of_a_solve);
+  for (arborlu_share share :
+       predict_shares(*backend_, shape, tile, *tree_, analysed_->matrix.pattern, symmetry_)) {
+    share.peak_bytes += static_cast<double>(common);
+    *shares++ = share;
+  }
 }
 
 template <class T>

@@ -5,6 +5,9 @@
 #include "solver/checked_solve.h"
 #include "solver/placement.h"
 
+struct arborlu_grid;
+struct arborlu_share;
+
 namespace arborlu::detail {
 
 // The host's part of an analysed system.
@@ -44,6 +47,9 @@ class System {
 
   // Frees the factors. The pivot order stays.
   void forget_factors();
+
+  // The dry run of the present pivot order. Frees the factors, which are made again when they are needed.
+  void predict(const arborlu_grid& shape, Index tile, arborlu_share* shares);
 
   // For what can be read from the factors of a structurally singular matrix, which factor() refuses.
   void factor_even_if_singular();

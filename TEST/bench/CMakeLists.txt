@@ -1,5 +1,7 @@
 add_executable(bench_ordering ordering.cpp)
 target_link_libraries(bench_ordering PRIVATE arborlu_analysis arborlu_io)
+add_executable(bench_grids grids.cpp)
+target_link_libraries(bench_grids PRIVATE arborlu MPI::MPI_CXX)
 
 add_library(bench_problem STATIC problem.cpp)
 target_include_directories(bench_problem PUBLIC ..)

@@ -5,6 +5,7 @@
 #include "CplusplusFactor/cpu/dense.h"
 #include "CplusplusFactor/cpu/fronts.h"
 #include "CplusplusFactor/cpu/sweeper.h"
+#include "CplusplusFactor/serial_team.h"
 #include "base/parallel.h"
 
 namespace arborlu::detail::cpu {
@@ -25,25 +26,6 @@ Tuning cpu_tuning(int threads) {
   tuning.search_whole = 24;
   return tuning;
 }
-
-template <class T>
-class SerialTeam {
- public:
-  static constexpr Index rows = 64;  // At a time, for vector loops.
-  static Index rank() { return 0; }
-  static Index size() { return 1; }
-  static void sync() {}
-  static Strongest strongest(Strongest own) { return own; }
-  static void solve_lower(Index n, const T* lower, const T* b, T* x) {
-    std::copy_n(b, n, x);
-    for (Index k = 0; k < n; ++k)
-      for (Index i = k + 1; i < n; ++i) x[i] = minus_product(x[i], lower[i + k * search_panel], x[k]);
-  }
-  SearchScratch<T>& scratch() { return scratch_; }
-
- private:
-  SearchScratch<T> scratch_;
-};
 
 template <class T>
 class CpuBackend final : public Backend<T> {
@@ -118,6 +100,24 @@ class CpuBackend final : public Backend<T> {
     const auto [row, column] = tile_corner(op, shape, number);
     update_part(view, op, {row, std::min(row + shape.rows, op.m)},
                 {column, std::min(column + shape.columns, op.n)});
+  }
+
+  // Threads share the columns. Where rows are strided, they go in bands whose cache lines serve many columns.
+  static void run(Index rows, Index columns, const MoveEntries<T>& functor, Maxima* /*maxima*/) {
+    constexpr Count grain = 1 << 16;
+    constexpr Index strided_band = 64;
+    const Index band = functor.from.row_step == 1 && functor.to.row_step == 1 ? rows : strided_band;
+    parallel_ranges(
+        columns, std::max<Count>(grain / std::max(rows, 1), column_group), [&](Count begin, Count end) {
+          MoveEntries<T> local = functor;
+          const Index* first_rows = std::exchange(local.first_rows, nullptr);
+          Maxima unused{};
+          for (Index top = 0; top < rows; top += band)
+            for (auto c = static_cast<Index>(begin); c < end; ++c)
+              for (Index i = std::max(top, first_rows ? first_rows[c] : 0), stop = std::min(top + band, rows);
+                   i < stop; ++i)
+                local(i, c, unused);
+        });
   }
 
   template <class Functor>

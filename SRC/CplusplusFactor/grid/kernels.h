@@ -1,0 +1,133 @@
+// What the drivers of shared fronts ask of a device, whatever the scalar type. They name its memory by
+// addresses that they cannot follow, so they can also be rehearsed with no memory at all.
+#pragma once
+
+#include "CplusplusFactor/factorization.h"
+#include "base/parallel.h"
+
+namespace arborlu::detail {
+
+struct Address {
+  void* base;
+  Count offset = 0;  // In scalars.
+
+  Address operator+(Count more) const { return {base, offset + more}; }
+};
+
+// Index arrays for the device, all in two blocks. A list is known by where it starts.
+struct Lists {
+  Array<Index> indices;
+  Array<Count> offsets;
+
+  Count next_index() const { return static_cast<Count>(indices.size()); }
+  Count next_offset() const { return static_cast<Count>(offsets.size()); }
+};
+
+// A Mapped, with lists for pointers.
+struct Selection {
+  Address at;
+  Count row_step, column_step;
+  Count rows = none, columns = none;
+};
+
+struct Matrix {
+  Address at;
+  Index ld;
+
+  Matrix from(Index row, Index column) const { return {at + (row + Count{column} * ld), ld}; }
+  Selection plain() const { return {at, 1, ld}; }
+  Selection transposed() const { return {at, ld, 1}; }
+};
+
+// The entries of A that a rank has in one shared front.
+struct EntryList {
+  Count entries, offsets;
+  Index count;
+};
+
+// Positions are counted among the pivots of the rank's shared fronts. See operations.h for the operations.
+class Kernels {
+ public:
+  virtual ~Kernels() = default;
+
+  virtual void zero(Address /*to*/, Count /*count*/) {}
+  virtual void place(const EntryList& /*list*/, Address /*front*/) {}
+  virtual void move(Index /*rows*/, Index /*columns*/, const Selection& /*from*/, const Selection& /*to*/,
+                    bool /*add*/, Count /*first_rows*/) {}
+  void copy(Index rows, Index columns, const Selection& from, const Selection& to) {
+    move(rows, columns, from, to, false, none);
+  }
+  void add(Index rows, Index columns, const Selection& from, const Selection& to) {
+    move(rows, columns, from, to, true, none);
+  }
+
+  virtual void factor(Matrix a, Index n, Index position) = 0;
+  // With Triangle::lower, X is stored transposed.
+  virtual void solve(Triangle triangle, Matrix block, Index n, Index position, Matrix x, Index rows,
+                     Address w) = 0;
+  virtual void subtract(Index m, Index n, Index k, Matrix a, Matrix b, bool b_transposed, Matrix c) = 0;
+
+  // These work on n columns of x, which are rows of a solve's work array. See Sweep for `upper`.
+  virtual void substitute(Matrix /*tile*/, Index /*n*/, bool /*upper*/, bool /*forward*/, Matrix /*x*/) {}
+  virtual void divide_by_pivots(Index /*position*/, Index /*n*/, Matrix /*x*/) {}
+};
+
+// Only counts.
+class Rehearsal final : public Kernels {
+ public:
+  explicit Rehearsal(Symmetry symmetry) : symmetry_(symmetry) {}
+
+  void factor(Matrix /*a*/, Index n, Index /*position*/) override {
+    flops += front_flops(n, 0) / (is_symmetric(symmetry_) ? 2 : 1);
+  }
+  void solve(Triangle /*triangle*/, Matrix /*block*/, Index n, Index /*position*/, Matrix /*x*/, Index rows,
+             Address /*w*/) override {
+    flops += 1.0 * rows * n * n;
+  }
+  void subtract(Index m, Index n, Index k, Matrix /*a*/, Matrix /*b*/, bool /*b_transposed*/,
+                Matrix /*c*/) override {
+    flops += 2.0 * m * n * k;
+  }
+
+  double flops = 0;
+
+ private:
+  Symmetry symmetry_;
+};
+
+struct DeviceLists {
+  const Index* indices;
+  const Count* offsets;
+};
+
+// Never throws. After a failure it does nothing, and the messages still go, so that no other rank is left
+// waiting.
+template <class T>
+class DeviceKernels final : public Kernels {
+ public:
+  DeviceKernels(Backend<T>& backend, const ScaledMatrix<T>& a, const Pivoting<T>& pivoting, DeviceLists lists,
+                FirstException& failure)
+      : backend_(backend), a_(a), lists_(lists), failure_(failure) {
+    view_.pivoting = pivoting;
+  }
+
+  void zero(Address to, Count count) override;
+  void place(const EntryList& list, Address front) override;
+  void move(Index rows, Index columns, const Selection& from, const Selection& to, bool add,
+            Count first_rows) override;
+  void factor(Matrix a, Index n, Index position) override;
+  void solve(Triangle triangle, Matrix block, Index n, Index position, Matrix x, Index rows,
+             Address w) override;
+  void subtract(Index m, Index n, Index k, Matrix a, Matrix b, bool b_transposed, Matrix c) override;
+  void substitute(Matrix tile, Index n, bool upper, bool forward, Matrix x) override;
+  void divide_by_pivots(Index position, Index n, Matrix x) override;
+
+ private:
+  Backend<T>& backend_;
+  ScaledMatrix<T> a_;
+  FrontView<T> view_{};
+  DeviceLists lists_;
+  FirstException& failure_;
+};
+
+}  // namespace arborlu::detail

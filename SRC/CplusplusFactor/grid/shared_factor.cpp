@@ -1,0 +1,230 @@
+// Right-looking elimination of a 2D block-cyclic front, with one step of look-ahead.
+#include "CplusplusFactor/grid/shared_fronts.h"
+
+namespace arborlu::detail {
+namespace {
+
+constexpr Index columns_between_polls = 1024;  // Of one product. Messages may move only while MPI is called.
+
+class Elimination {
+ public:
+  Elimination(const RankPlan& plan, const FrontPart& part, Kernels& kernels, Post& post, Address arena)
+      : plan_(plan),
+        part_(part),
+        front_(*part.front),
+        rows_(part.rows),
+        columns_(part.columns),
+        kernels_(kernels),
+        post_(post),
+        arena_(arena),
+        symmetric_(is_symmetric(plan.local.symmetry)) {}
+
+  void assemble() {
+    for (const FrontPart::Span& span : {part_.pivot_strips, part_.update_strips})
+      kernels_.zero(arena_ + span.offset, span.size);
+    kernels_.place(part_.entries, arena_);
+    part_.children.run(
+        kernels_, post_, [this](Index) { return arena_; }, arena_, arena_ + part_.slices.offset);
+  }
+
+  // The next step's panels are made and sent first, and travel while the rest of this step is applied.
+  void eliminate() {
+    const Index steps = front_.pivot_tiles, tiles = front_.tiles();
+    if (steps > 0) make_panels(0);
+    for (Index k = 0; k < steps; ++k) {
+      post_.wait(Queue::arriving);
+      Index rest = k + 1;
+      if (rest < steps) {
+        update(k, {rest, tiles}, {rest, rest + 1});
+        if (!symmetric_) update(k, {rest, rest + 1}, {rest + 1, tiles});
+        make_panels(rest++);
+      }
+      update(k, {rest, tiles}, {rest, tiles});
+    }
+    post_.wait(Queue::leaving);
+    post_.wait(Queue::leaving_later);
+  }
+
+ private:
+  static Queue leaving(Index k) { return k % 2 == 0 ? Queue::leaving : Queue::leaving_later; }
+  Index position(Index k) const { return part_.position + front_.cuts[k]; }
+
+  // The front from this rank's first row in or after tile i, in the columns of its tile j.
+  Matrix strip(Index i, Index j) const {
+    const FrontPart::Strip& strip = part_.strips[j];
+    return Matrix{arena_ + strip.offset, strip.ld}.from(rows_.before[i] - strip.top, 0);
+  }
+  Matrix diagonal(Index k) const {
+    return {arena_ + (rows_.has(k) && columns_.has(k) ? part_.steps[k].diagonal : part_.diagonal_copy),
+            front_.width(k)};
+  }
+  Matrix left(Index k) const {
+    return {arena_ + (columns_.has(k) ? part_.steps[k].left : part_.left_copy[k % 2]),
+            FrontPart::leading_dimension(rows_.after(k))};
+  }
+  Matrix top(Index k) const {
+    return {arena_ + (rows_.has(k) && !symmetric_ ? part_.steps[k].top : part_.top_copy[k % 2]),
+            front_.width(k)};
+  }
+  Matrix top_at(Index k, Index j) const {
+    return top(k).from(0, columns_.before[j] - columns_.before[k + 1]);
+  }
+  Count left_size(Index k) const { return rows_.after(k) > 0 ? Count{left(k).ld} * front_.width(k) : 0; }
+
+  // Calls visit(tile, columns) for runs of this rank's strips that are one matrix.
+  template <class Visit>
+  void for_strips(Range tiles, Visit visit) const {
+    for (Index j = columns_.next(tiles.begin); j < tiles.end;) {
+      const Index first = j,
+                  end = first < front_.pivot_tiles ? std::min(tiles.end, front_.pivot_tiles) : tiles.end;
+      Index count = 0;
+      do {
+        count += front_.width(j);
+        j += columns_.parts;
+      } while (!symmetric_ && j < end && count < columns_between_polls);
+      visit(first, count);
+    }
+  }
+
+  // Calls visit(begin, end) for the pieces of step k that the kernels can take.
+  template <class Visit>
+  void for_blocks(Index k, Visit visit) const {
+    const PivotKind* kinds = front_.kinds != nullptr ? front_.kinds + front_.cuts[k] : nullptr;
+    for (Index t = 1, begin = 0; begin < front_.width(k); ++t)
+      if (const Index end = step_boundary(t, part_.block, front_.width(k), kinds); end > begin)
+        visit(std::exchange(begin, end), end);
+  }
+
+  void update(Index k, Range row_tiles, Range column_tiles) {
+    for_strips(column_tiles, [&](Index j, Index count) {
+      const Index i = symmetric_ ? std::max(row_tiles.begin, j) : row_tiles.begin;
+      kernels_.subtract(rows_.before[row_tiles.end] - rows_.before[i], count, front_.width(k),
+                        left(k).from(rows_.before[i] - rows_.before[k + 1], 0), top_at(k, j), true,
+                        strip(i, j));
+      post_.poll();
+    });
+  }
+
+  void make_panels(Index k) {
+    post_.wait(leaving(k));
+    expect_panels(k);
+    const bool makes_left = columns_.has(k), makes_top = rows_.has(k) && !symmetric_;
+    if (makes_left && rows_.has(k)) factor_diagonal(k);
+    if (makes_left || makes_top) share_diagonal(k);
+    if (makes_left) make_left(k);
+    if (makes_top) make_top(k);
+    if (makes_left && symmetric_) turn_left(k);
+  }
+
+  void expect_panels(Index k) {
+    const Group& group = front_.group;
+    const int row = k % group.rows, column = k % group.columns;
+    const Count width = front_.width(k);
+    if (!columns_.has(k))
+      post_.receive(Queue::arriving, Tag::left_panel, left(k).at, left_size(k), group.at(rows_.mine, column));
+    if (!symmetric_ && !rows_.has(k))
+      post_.receive(Queue::arriving, Tag::top_panel, top(k).at, width * columns_.after(k),
+                    group.at(row, columns_.mine));
+    for (Index j = columns_.next(k + 1); symmetric_ && j < front_.tiles(); j += columns_.parts)
+      if (const int source = group.at(j % group.rows, column); source != post_.rank())
+        post_.receive(Queue::arriving, Tag::top_panel, top_at(k, j).at, width * front_.width(j), source);
+  }
+
+  // A symmetric tile gets D L^H above its diagonal blocks, so that its panel is updated as a general one is.
+  void factor_diagonal(Index k) {
+    const Index n = front_.width(k);
+    const Matrix a = diagonal(k), scaled{arena_ + part_.scaled_left, n};
+    kernels_.copy(n, n, strip(k, k).plain(), a.plain());
+    for_blocks(k, [&](Index begin, Index end) {
+      const Matrix block = a.from(begin, begin), below = a.from(end, begin), right = a.from(begin, end);
+      const Index size = end - begin, rest = n - end, first = position(k) + begin;
+      kernels_.factor(block, size, first);
+      kernels_.solve(symmetric_ ? Triangle::lower_ld : Triangle::upper, block, size, first, below, rest,
+                     scaled.at);
+      if (symmetric_)
+        kernels_.copy(rest, size, scaled.plain(), right.transposed());
+      else
+        kernels_.solve(Triangle::lower, block, size, first, right, rest, {});
+      kernels_.subtract(rest, rest, size, below, right, true, a.from(end, end));
+    });
+  }
+
+  void share_diagonal(Index k) {
+    const Count n = front_.width(k);
+    const int owner = front_.diagonal_owner(k);
+    const auto share = [&](Address data, Count count) {
+      if (owner != post_.rank()) return post_.receive(Queue::urgent, Tag::diagonal, data, count, owner);
+      post_.send(leaving(k), Tag::diagonal, data, count, front_.group.column(columns_.mine));
+      if (!symmetric_) post_.send(leaving(k), Tag::diagonal, data, count, front_.group.row(rows_.mine));
+    };
+    share(diagonal(k).at, n * n);
+    const Address pivots = arena_ + plan_.pivots + position(k);
+    if (symmetric_) share(pivots, n);
+    if (symmetric_ && front_.kinds != nullptr) share(pivots + plan_.shared_positions(), n);
+    post_.wait(Queue::urgent);
+  }
+
+  void make_left(Index k) {
+    const Index n = front_.width(k), rows = rows_.after(k);
+    const Matrix a = diagonal(k), x = left(k), scaled{arena_ + part_.scaled_left, x.ld};
+    kernels_.copy(rows, n, strip(k + 1, k).plain(), x.plain());
+    for_blocks(k, [&](Index begin, Index end) {
+      kernels_.solve(symmetric_ ? Triangle::lower_ld : Triangle::upper, a.from(begin, begin), end - begin,
+                     position(k) + begin, x.from(0, begin), rows, scaled.from(0, begin).at);
+      kernels_.subtract(rows, n - end, end - begin, x.from(0, begin), a.from(begin, end), true,
+                        x.from(0, end));
+    });
+    post_.send(leaving(k), Tag::left_panel, x.at, left_size(k), front_.group.row(rows_.mine));
+  }
+
+  void make_top(Index k) {
+    const Index n = front_.width(k), columns = columns_.after(k);
+    const Matrix a = diagonal(k), x = top(k);
+    for_strips({k + 1, front_.tiles()}, [&](Index j, Index count) {
+      kernels_.copy(n, count, strip(k, j).plain(), top_at(k, j).plain());
+    });
+    for_blocks(k, [&](Index begin, Index end) {
+      kernels_.solve(Triangle::lower, a.from(begin, begin), end - begin, position(k) + begin,
+                     x.from(begin, 0), columns, {});
+      kernels_.subtract(n - end, columns, end - begin, a.from(end, begin), x.from(begin, 0), true,
+                        x.from(end, 0));
+    });
+    post_.send(leaving(k), Tag::top_panel, x.at, Count{n} * columns, front_.group.column(columns_.mine));
+  }
+
+  // The top panel of a symmetric step is the transpose of the scaled left one. Each tile goes to its column.
+  void turn_left(Index k) {
+    const Index n = front_.width(k);
+    const Matrix scaled{arena_ + part_.scaled_left, left(k).ld},
+        turned{arena_ + part_.outgoing_top[k % 2], n};
+    kernels_.copy(rows_.after(k), n, scaled.plain(), turned.transposed());
+    for (Index i = rows_.next(k + 1); i < front_.tiles(); i += rows_.parts) {
+      const Matrix tile = turned.from(0, rows_.before[i] - rows_.before[k + 1]);
+      if (columns_.has(i)) kernels_.copy(n, front_.width(i), tile.plain(), top_at(k, i).plain());
+      post_.send(leaving(k), Tag::top_panel, tile.at, Count{n} * front_.width(i),
+                 front_.group.column(i % columns_.parts));
+    }
+  }
+
+  const RankPlan& plan_;
+  const FrontPart& part_;
+  const SharedFront& front_;
+  const Axis &rows_, &columns_;
+  Kernels& kernels_;
+  Post& post_;
+  Address arena_;
+  bool symmetric_;
+};
+
+}  // namespace
+
+void factor_shared_fronts(const RankPlan& plan, Kernels& kernels, Post& post, Address arena) {
+  kernels.zero(arena + plan.pivots, 2 * Count{plan.shared_positions()});
+  for (const FrontPart& part : plan.shared) {
+    Elimination elimination(plan, part, kernels, post, arena);
+    elimination.assemble();
+    elimination.eliminate();
+  }
+}
+
+}  // namespace arborlu::detail
