@@ -31,3 +31,12 @@ foreach(language c cpp)
 endforeach()
 
 add_subdirectory(superlu)
+
+foreach(name batch features)
+  add_executable(${name}_c ${name}.c)
+  target_link_libraries(${name}_c PRIVATE arborlu m)
+  add_test(NAME example_${name} COMMAND ${name}_c)
+endforeach()
+set_tests_properties(example_batch PROPERTIES PASS_REGULAR_EXPRESSION "^success 4\nsingular\nsuccess 1 2 3\n$")
+set_tests_properties(example_features PROPERTIES PASS_REGULAR_EXPRESSION
+  "^x = 1 2 3 4, to within .e-1.\ncondition = 12, determinant = 5\nnullity = 1, with entries of 0.5\n.*x = 1 2 3 4\n$")

@@ -46,6 +46,7 @@ void Job::create_solver() {
   check(arborlu_set_option(created, ARBORLU_OPTION_ORDERING, options_.ordering));
   check(arborlu_set_option(created, ARBORLU_OPTION_MATCHING, options_.matching));
   check(arborlu_set_option(created, ARBORLU_OPTION_MEMORY_LIMIT, options_.memory_limit));
+  check(arborlu_set_option(created, ARBORLU_OPTION_MIXED, options_.mixed ? 1 : 0));
 }
 
 double Job::solve_columns() {
@@ -68,7 +69,10 @@ void Job::read() {
 }
 
 void Job::analyse() {
-  outcome_.seconds.analysis = timed("Analysing", [&] { check(arborlu_analyse(solver_.get(), &a_)); });
+  outcome_.seconds.analysis = timed("Analysing", [&] {
+    check(options_.batch > 0 ? arborlu_analyse_uniform_batch(solver_.get(), options_.batch, &a_)
+                             : arborlu_analyse(solver_.get(), &a_));
+  });
   outcome_.solver = solver_.get();
 }
 
@@ -99,6 +103,21 @@ void Job::repeat() {
   outcome_.seconds.solve = median(solve_times);
 }
 
+// The determinant comes last, since it gives up mixed precision.
+void Job::estimate() {
+  double found = 0;
+  if (options_.condition) {
+    timed("Estimating the condition",
+          [&] { check(arborlu_estimate_condition(solver_.get(), ARBORLU_NO_TRANSPOSE, &found)); });
+    outcome_.condition_estimate = found;
+  }
+  if (options_.determinant) {
+    timed("Finding the determinant",
+          [&] { check(arborlu_get_determinant(solver_.get(), outcome_.determinant_phase.data(), &found)); });
+    outcome_.log_abs_determinant = found;
+  }
+}
+
 void Job::factor_and_solve() {
   Seconds& seconds = outcome_.seconds;
   seconds.factor = timed(fmt::format("Factoring, {:.1e} flops", outcome_.statistic(ARBORLU_STAT_FLOPS)),
@@ -110,7 +129,8 @@ void Job::factor_and_solve() {
       world_.from_first(problem_ && problem_->is_hermitian()) != 0 &&
       arborlu_get_inertia(solver_.get(), counts.data()) == ARBORLU_SUCCESS)
     outcome_.inertia = counts;
-  collect_shares();
+  estimate();
+  if (options_.batch == 0) collect_shares();
   if (problem_) outcome_.forward_error = problem_->forward_error();
 }
 

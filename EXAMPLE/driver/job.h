@@ -31,6 +31,7 @@ class Job {
   void factor_and_solve();
   double solve_columns();
   void repeat();
+  void estimate();
   void read();
   void predict();
   void collect_shares();

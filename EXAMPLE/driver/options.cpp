@@ -93,6 +93,9 @@ void add_solver_options(CLI::App& app, Options& o) {
       ->transform(CLI::AsNumberWithUnit(units))
       ->option_text("BYTES");
   add_count(app, "--repeat", o.repeat, 0, largest_count, "More factorizations and solves, for median times");
+  app.add_flag("--mixed", o.mixed, "Single-precision factors, for as long as they give checked answers");
+  app.add_flag("--determinant", o.determinant, "Also find the determinant");
+  app.add_flag("--condition", o.condition, "Also estimate the 1-norm condition number");
 }
 
 void add_superlu_flags(CLI::App& app, bool is_3d, Options& o) {
@@ -133,7 +136,11 @@ void add_superlu_flags(CLI::App& app, bool is_3d, Options& o) {
         "-s", 1, largest_count, [&o](int k) { o.columns = k; }, "As --nrhs");
   else
     add("-s", 0, 1, ignore, "No effect: the analysis is always threaded");
-  add("-b", 0, 0, ignore, "Only 0: a run solves one system");
+  if (is_3d)
+    add(
+        "-b", 0, largest_count, [&o](int k) { o.batch = k; }, "Solve this many copies as one batch");
+  else
+    add("-b", 0, 0, ignore, "Only 0: the 3d drivers solve batches");
 }
 
 }  // namespace
@@ -154,6 +161,8 @@ Options parse_options(const Program& program, int argc, char** argv) {
   try {
     app.parse(argc, argv);
     if (options.source().empty()) throw CLI::RequiredError("a matrix file or --generate FAMILY-SIZE");
+    if (options.batch > 0 && (options.determinant || options.condition || options.dry_run))
+      throw CLI::ValidationError("-b", "a batch has no --determinant, --condition or --dry-run");
   } catch (const CLI::CallForHelp&) {
     options.answer = app.help();
   } catch (const CLI::CallForVersion& version) {

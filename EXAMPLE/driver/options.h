@@ -21,6 +21,8 @@ struct Options {
   std::int64_t memory_limit = 0;
   int threads = 0;
   int repeat = 0;
+  int batch = 0;  // Copies of the system to solve as one batch; 0 for no batch.
+  bool mixed = false, determinant = false, condition = false;
   int columns = 1;                                       // Of B, where there is no file for it.
   int grid_rows = 0, grid_columns = 0, grid_layers = 0;  // 0: the solver chooses.
   bool quiet = false, dry_run = false;

@@ -25,6 +25,8 @@ struct Outcome {
   std::optional<std::int64_t> n, columns;
   std::optional<double> backward_error, forward_error;
   std::optional<std::array<std::int64_t, 3>> inertia;
+  std::optional<double> log_abs_determinant, condition_estimate;
+  std::array<double, 2> determinant_phase{};
   Seconds seconds;
   arborlu_grid grid{1, 1, 1};
   std::vector<arborlu_share> shares;  // Of each rank, once all is done. A dry run predicts them.

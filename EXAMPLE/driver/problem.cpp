@@ -99,6 +99,26 @@ Problem::Problem(const Options& options, arborlu_scalar scalar) : scalar_(scalar
     b_storage_.reset(storage);
   }
   x_ = allocate(solution_, b_.columns);
+  if (options.batch > 0) replicate(options.batch);
+}
+
+void Problem::replicate(int copies) {
+  if (std::max(a_.n, a_.entries) * copies >= INT32_MAX)
+    throw Exception(ARBORLU_INVALID_INPUT,
+                    fmt::format("{} copies have more than 2^31 - 2 rows or entries", copies));
+  const auto repeat = [&](const void* from, std::int64_t count, std::int64_t columns,
+                          std::vector<std::byte>& to) {
+    const auto bytes = count * with_type(scalar_, [](auto type) { return std::int64_t{sizeof type}; });
+    to.resize(bytes * columns * copies);
+    for (std::int64_t k = 0; k < columns * copies; ++k)
+      std::copy_n(static_cast<const std::byte*>(from) + k / copies * bytes, bytes, to.begin() + k * bytes);
+    return to.data();
+  };
+  copies_ = copies;
+  x_ = {allocate(solution_, b_.columns * copies).values, b_.columns, a_.n * copies, ARBORLU_HOST_MEMORY};
+  b_.values = repeat(b_.values, a_.n, b_.columns, batch_b_);
+  b_.leading_dimension = x_.leading_dimension;
+  a_.values = repeat(a_.values, a_.entries, 1, batch_values_);
 }
 
 void Problem::choose_symmetry(const Options& options) {
@@ -142,10 +162,10 @@ std::optional<double> Problem::forward_error() const {
   return with_type(scalar_, [&](auto type) {
     const auto* x = static_cast<const decltype(type)*>(x_.values);
     double worst = 0;
-    for (std::int64_t column = 0; column < x_.columns; ++column) {
+    for (std::int64_t column = 0; column < x_.columns * copies_; ++column) {
       double error = 0, size = 0;
       for (std::int64_t row = 0; row < a_.n; ++row, ++x) {
-        error = std::max(error, abs(Wide(*x) - known_x(row, column)));
+        error = std::max(error, abs(Wide(*x) - known_x(row, column / copies_)));
         size = std::max(size, abs(Wide(*x)));
       }
       if (error > 0) worst = std::max(worst, error / size);

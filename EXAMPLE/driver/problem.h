@@ -17,7 +17,8 @@ class Problem {
  public:
   Problem(const Options& options, arborlu_scalar scalar);
 
-  // Triplets, with the symmetry that was asked for or else the header's.
+  // Triplets, with the symmetry that was asked for or else the header's. In a batch the values, B and
+  // X are those of all copies.
   const arborlu_matrix& a() const { return a_; }
   const arborlu_dense& b() const { return b_; }
   const arborlu_dense& x() const { return x_; }
@@ -35,13 +36,15 @@ class Problem {
   using Storage = std::unique_ptr<arborlu_storage, Free>;
 
   void choose_symmetry(const Options& options);
+  void replicate(int copies);
   arborlu_dense allocate(std::vector<std::byte>& bytes, std::int64_t columns) const;
 
   arborlu_scalar scalar_;
   arborlu_matrix a_{};
   arborlu_dense b_{}, x_{};
   Storage a_storage_, b_storage_;
-  std::vector<std::byte> made_b_, solution_;
+  std::vector<std::byte> made_b_, solution_, batch_values_, batch_b_;
+  int copies_ = 1;
 };
 
 }  // namespace arborlu::driver

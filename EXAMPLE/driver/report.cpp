@@ -59,6 +59,11 @@ std::string json_report(const Program& program, const Options& options, const Ou
   for (const auto& [name, which] : counts) report[name] = count(outcome, which);
   report["backward_error"] = or_null(outcome.backward_error);
   report["forward_error"] = or_null(outcome.forward_error);
+  report["log_abs_determinant"] = or_null(outcome.log_abs_determinant);
+  report["determinant_phase"] = outcome.log_abs_determinant ? Json(outcome.determinant_phase) : Json();
+  report["condition_estimate"] = or_null(outcome.condition_estimate);
+  report["mixed"] = outcome.solver != nullptr ? Json(outcome.statistic(ARBORLU_STAT_MIXED) != 0) : Json();
+  report["batch"] = options.batch;
   if (outcome.inertia) report["inertia"] = *outcome.inertia;
   report["dry_run"] = options.dry_run;
   report["grid"] = {outcome.grid.rows, outcome.grid.columns, outcome.grid.layers};

@@ -86,6 +86,15 @@ std::string verdict_lines(const Outcome& o) {
   if (const auto& counts = o.inertia)
     text +=
         fmt::format("Inertia: {} positive, {} negative, {} zero\n", (*counts)[0], (*counts)[1], (*counts)[2]);
+  if (const auto& [re, im] = o.determinant_phase; o.log_abs_determinant)
+    text += re == 0 && im == 0 ? "Determinant: 0\n"
+            : im == 0
+                ? fmt::format("Determinant: {}exp({:.15g})\n", re < 0 ? "-" : "", *o.log_abs_determinant)
+                : fmt::format("Determinant: ({:.6f}{:+.6f}i) exp({:.15g})\n", re, im, *o.log_abs_determinant);
+  if (o.condition_estimate) text += fmt::format("Condition estimate: {:.2e}\n", *o.condition_estimate);
+  if (o.statistic(ARBORLU_STAT_MIXED) != 0) text += "The factors are in single precision\n";
+  if (const double members = o.statistic(ARBORLU_STAT_MEMBERS); members > 0)
+    text += fmt::format("A batch of {:.0f}: entries, flops and times are those of all\n", members);
   if (o.forward_error) text += fmt::format("||X - Xtrue|| / ||X|| = {:e}\n", *o.forward_error);
   return text + fmt::format("Solved and checked: backward error {:.1e}\n", *o.backward_error);
 }

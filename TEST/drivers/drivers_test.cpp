@@ -65,6 +65,25 @@ TEST_F(Drivers, WriteTheSolution) {
   }
 }
 
+TEST_F(Drivers, ReportTheDeterminantAndTheCondition) {
+  const Json report = report_of("pddrive a.mtx --determinant --condition");
+  EXPECT_NEAR(report["log_abs_determinant"], std::log(8.0), 1e-14);
+  EXPECT_EQ(report["determinant_phase"], Json({-1.0, 0.0}));
+  EXPECT_NEAR(report["condition_estimate"], 2.5, 1e-14);
+  EXPECT_EQ(report_of("pddrive --generate cd2d-9 --mixed")["mixed"], true);
+}
+
+TEST_F(Drivers, SolveABatchAndWriteItsFirstSolution) {
+  const Json report = report_of("pddrive3d -b 5 -s 2 --generate cd2d-9 --repeat 1");
+  EXPECT_EQ(report["nnz"], 5 * report_of("pddrive3d --generate cd2d-9")["nnz"].get<int>());
+  EXPECT_LT(report["forward_error"], 1e-12);
+  ASSERT_EQ(run("pddrive3d a.mtx --nrhs 2 --out one.mtx && pddrive3d -b 3 a.mtx --nrhs 2 --out batch.mtx"),
+            0);
+  EXPECT_EQ(files.read("batch.mtx"), files.read("one.mtx"));
+  EXPECT_EQ(run("pddrive3d -b 2 ones.mtx --rhs b.mtx"), 3);
+  EXPECT_EQ(run("pddrive3d -b 2 a.mtx --condition"), 2);
+}
+
 TEST_F(Drivers, AllEightRecoverAKnownSolution) {
   for (const std::string name : {"psdrive", "pddrive", "pcdrive", "pzdrive"})
     for (const char* form : {"", "3d"}) {

@@ -7,7 +7,12 @@ foreach(ranks 1 2 3 4 6 8)
   arborlu_mpi_test(mpi_on_${ranks} ${ranks} test_mpi)
 endforeach()
 
+foreach(ranks 1 3)
+  arborlu_mpi_test(mpi_features_on_${ranks} ${ranks} test_features --mpi)
+endforeach()
+
 if(TARGET drivers)
+  arborlu_mpi_test(mpi_driver_batch 3 pddrive3d -b 7 --generate cd2d-8 --nrhs 2 --repeat 1)
   arborlu_mpi_test(mpi_driver_3d 4 pddrive3d -r 1 -c 2 -d 2 --generate stokes3d-10 --repeat 1)
   arborlu_mpi_test(mpi_driver_2d 4 pzdrive -r 2 -c 2 --generate helm3d-16 --nrhs 3)
   arborlu_mpi_test(mpi_driver_missing_file 2 pddrive3d absent.mtx)
