@@ -256,7 +256,9 @@ class TypedBatch final : public BatchSolver {
     send_alone(forest_->asymmetric(in_forest()));
     search(where([&](Index k) { return member(k).expects_search(); }));
     // Other than for definiteness, the checked solve decides whose pivots raised an alarm.
-    if (forest_->factor() != 0 && is_definite()) send_alone(forest_->doubtfully_definite(in_forest()));
+    int notices = forest_->factor();
+    if (is_definite() && notices != 0 && forest_->widen()) notices = forest_->factor();
+    if (is_definite() && notices != 0) send_alone(forest_->doubtfully_definite(in_forest()));
     wanted_ = true;
     report_faults(NAN);
   }
@@ -282,7 +284,7 @@ class TypedBatch final : public BatchSolver {
     do {
       verdicts = forest_->solve(pass.operation, pass.b, pass.x, pass.columns, in_forest());
       failed = where([&](Index k) { return !verdicts[k].passed && verdicts[k].has_finite_rhs; });
-    } while (search(failed));
+    } while (!failed.empty() && (forest_->widen() || search(failed)));
     send_alone(failed);
     for (Index k = 0; k < length(known_); ++k) {
       if (known_[k].in_forest() && verdicts[k].passed)

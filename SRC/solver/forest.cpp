@@ -23,13 +23,13 @@ Forest<T>::Forest(Members members, Symmetry symmetry, Device& device, const Opti
       whole_(join_matrices(members_)),
       device_(device),
       backend_(make_backend<T>(device_, options)),
-      engine_(make_mixed_engine(*backend_, options, nullptr)),
+      engine_(make_local_engine(*backend_)),
+      mixed_(make_mixed_engine(*backend_, options, nullptr)),
       matrix_(*backend_, whole_, is_hermitian(symmetry), 0),
       solve_(matrix_, members_) {
-  statistics_.set(ARBORLU_STAT_MIXED, engine_ != nullptr);
+  statistics_.set(ARBORLU_STAT_MIXED, mixed_ != nullptr);
   statistics_.set(ARBORLU_STAT_ORDER, order());
   statistics_.set(ARBORLU_STAT_ENTRIES, whole_.pattern.entries());
-  if (!engine_) engine_ = make_local_engine(*backend_);
 }
 
 template <class T>
@@ -85,9 +85,8 @@ MemberList Forest<T>::asymmetric(MemberList list) {
 template <class T>
 MemberList Forest<T>::doubtfully_definite(MemberList list) {
   const Array<T> pivots = factors_->pivots().diagonal;
-  const auto rounding_level = statistics_[ARBORLU_STAT_MIXED] != 0 ? null_level<Narrow<T>> : null_level<T>;
   std::erase_if(list, [&](Index k) {
-    const double tiny = rounding_level(members_[k].order());
+    const double tiny = null_level<T>(members_[k].order());
     const auto begin = pivots.begin() + members_[k].first_row;
     return std::all_of(begin, begin + members_[k].order(),
                        [&](T pivot) { return real_part(pivot) > tiny && is_finite(pivot); });
@@ -102,7 +101,7 @@ void Forest<T>::search(const MemberList& list) {
   Index largest = 0;
   for (const Index k : list) largest = std::max(largest, members_[k].order());
   const auto found =
-      engine_->search(join_trees(members_, list, &Member::analysed_tree), whole_.pattern, matrix_.scaled(),
+      engine().search(join_trees(members_, list, &Member::analysed_tree), whole_.pattern, matrix_.scaled(),
                       {symmetry_, {search_threshold, null_level<T>(largest)}, search_growth});
   statistics_.add(ARBORLU_STAT_SEARCHES, 1);
   if (found) {
@@ -114,10 +113,19 @@ void Forest<T>::search(const MemberList& list) {
 }
 
 template <class T>
+bool Forest<T>::widen() {
+  if (!mixed_) return false;
+  release_factors();
+  mixed_.reset();
+  statistics_.set(ARBORLU_STAT_MIXED, 0);
+  return true;
+}
+
+template <class T>
 void Forest<T>::plan() {
   release_factors();
   tree_ = std::make_shared<const Tree>(join_trees(members_, all_of(members_), &Member::tree));
-  factors_ = engine_->plan(tree_, whole_.pattern, symmetry_);
+  factors_ = engine().plan(tree_, whole_.pattern, symmetry_);
   describe_factors<T>(*tree_, order(), symmetry_, factors_->counts(), statistics_);
   statistics_.set(ARBORLU_STAT_PREDICTED_BYTES, device_.held() + bytes_to_finish());
 }

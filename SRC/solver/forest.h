@@ -32,6 +32,9 @@ class Forest {
   // factors either way.
   void search(const MemberList& list);
 
+  // Gives up mixed precision and its factors, until the next analysis. False if it was not in use.
+  bool widen();
+
   void plan();
   int factor();  // Returns the Notice bits.
   void release_factors();
@@ -44,6 +47,7 @@ class Forest {
                                    Index columns, const MemberList& list);
 
  private:
+  Engine<T>& engine() const { return mixed_ ? *mixed_ : *engine_; }
   Count bytes_to_finish() const;
   void make_room();
 
@@ -53,7 +57,7 @@ class Forest {
   Canonical whole_;
   Device& device_;
   std::unique_ptr<Backend<T>> backend_;
-  std::unique_ptr<Engine<T>> engine_;
+  std::unique_ptr<Engine<T>> engine_, mixed_;  // The second is null unless it is in use.
   DeviceMatrix<T> matrix_;
   MemberSolve<T> solve_;
   std::shared_ptr<const Tree> tree_;
