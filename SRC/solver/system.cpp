@@ -82,7 +82,7 @@ template <class T>
 void System<T>::plan() {
   release_factors();
   // Only one device in full precision holds an update that can serve as the Schur complement.
-  const bool bordered = border_ && !mixed_ && grid_ == nullptr && order() > 0;
+  const bool bordered = border_ && !mixed_ && count_ranks(grid_) == 1 && order() > 0;
   inverse_.emplace(*matrix_, analysed_->analysis.singletons,
                    bordered ? border_->plan(engine(), *tree_, symmetry_)
                             : engine().plan(tree_, analysed_->matrix.pattern, symmetry_));
