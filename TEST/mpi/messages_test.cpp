@@ -1,7 +1,6 @@
 // The paths of messages that a machine without a GPU, or a small problem, would not take.
 #include <cstring>
 #include <map>
-#include <numeric>
 
 #include "CplusplusFactor/cpu/cpu_backend.h"
 #include "CplusplusFactor/grid/grid_engine.h"
@@ -104,11 +103,14 @@ TEST(Messages, MayBeLongerThanAnIntCounts) {
   const Communicator ranks(MPI_COMM_WORLD);
   constexpr Count count = (Count{1} << 28) + 5;
   Array<Count> values(count);
+  // Only a few values are set, so that the sender needs little memory. The last is among them.
   const auto arrives = [&](auto send) {
-    std::iota(values.begin(), values.end(), ranks.rank());
+    constexpr Count gap = 1 << 22;
+    for (Count k = count - 1; k >= 0; k -= gap) values[k] = k + ranks.rank();
     send();
-    Count expected = 0;
-    return std::all_of(values.begin(), values.end(), [&](Count value) { return value == expected++; });
+    bool same = true;
+    for (Count k = count - 1; k >= 0; k -= gap) same = same && values[k] == k;
+    return same;
   };
   EXPECT_TRUE(arrives([&] { ranks.broadcast(values); }));
   EXPECT_TRUE(arrives([&] {
