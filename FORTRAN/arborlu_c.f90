@@ -92,6 +92,12 @@ module arborlu_c
       integer(c_int64_t), value :: first, count
     end function
 
+    integer(c_int) function c_get_grid(solver, grid) bind(c, name='arborlu_get_grid')
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), intent(out) :: grid(3)
+    end function
+
     integer(c_int) function c_analyse(solver, a) bind(c, name='arborlu_analyse')
       import
       type(c_ptr), value :: solver

@@ -9,7 +9,8 @@ module arborlu_core
   public :: arborlu_solver, arborlu_create, arborlu_destroy, arborlu_handle, arborlu_version, &
             arborlu_status_name, arborlu_message, arborlu_set_option, arborlu_set_permutation, &
             arborlu_set_stream, arborlu_set_local_rows, arborlu_analyse, arborlu_factor, arborlu_refactor, &
-            arborlu_release_factors, arborlu_solve, arborlu_get_inertia, arborlu_get_statistic
+            arborlu_release_factors, arborlu_solve, arborlu_get_inertia, arborlu_get_statistic, &
+            arborlu_get_grid
   ! For the other modules.
   public :: host_array, wrong_kind, matrix_of, dense_of, given, analyse_host, refactor_host, solve_host
 
@@ -156,6 +157,13 @@ contains
     solver%refusal = ''
     status = c_set_local_rows(solver%handle, first - 1_c_int64_t, int(count, c_int64_t))
     if (status == ARBORLU_SUCCESS) solver%next_rows = count
+  end subroutine
+
+  subroutine arborlu_get_grid(solver, grid, status)
+    type(arborlu_solver), intent(inout) :: solver
+    integer, intent(out) :: grid(3), status
+    solver%refusal = ''
+    status = c_get_grid(solver%handle, grid)
   end subroutine
 
   ! A call that these modules refuse still goes to C, with an argument that C refuses too. So every rank of a

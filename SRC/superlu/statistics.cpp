@@ -55,7 +55,7 @@ void record_solve(const arborlu_solver* solver, bool complex, int columns, MPI_C
 
 superlu_dist_mem_usage_t memory_usage(const arborlu_solver* solver, int ranks) {
   const std::int64_t entries = count(solver, ARBORLU_STAT_FACTOR_ENTRIES) / ranks;
-  const auto factors = static_cast<float>(arborlu_get_statistic(solver, ARBORLU_STAT_FACTOR_BYTES) / ranks);
+  const auto factors = static_cast<float>(arborlu_get_statistic(solver, ARBORLU_STAT_FACTOR_BYTES));
   const auto peak = static_cast<float>(arborlu_get_statistic(solver, ARBORLU_STAT_PEAK_BYTES));
   return {factors, std::max(factors, peak), 0, entries / 2, entries - entries / 2};
 }

@@ -10,7 +10,7 @@ void record_factorization(const arborlu_solver* solver, MPI_Comm comm, SuperLUSt
 void record_solve(const arborlu_solver* solver, bool complex, int columns, MPI_Comm comm,
                   SuperLUStat_t* stat);
 
-// This rank's even share.
+// This rank's own bytes, and an even share of the entries.
 superlu_dist_mem_usage_t memory_usage(const arborlu_solver* solver, int ranks);
 
 // The device, the size of the factors and the time, for ARBORLU_VERBOSE.

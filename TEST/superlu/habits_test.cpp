@@ -212,8 +212,10 @@ TEST(Options, TheUsersOrderingIsTaken) {
     ASSERT_EQ(c.factor(), 0);
     superlu_dist_mem_usage_t usage;
     dQuerySpace_dist(order, &c.lu, &c.grid, &c.stat, &usage);
+    MPI_Allreduce(MPI_IN_PLACE, &usage.for_lu, 1, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
     bytes.push_back(usage.for_lu);
   }
+  EXPECT_GE(bytes[0], sizeof(double) * order * order);
   EXPECT_GT(bytes[0], 4 * bytes[1]);
 }
 

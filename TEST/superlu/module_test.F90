@@ -41,7 +41,11 @@ contains
   ! Only rank 0 has rows, so only its arrays can be wrong.
   subroutine refusals_reach_every_rank()
     real(c_double) :: x(3)
+    integer :: grid(3), ranks
+    call MPI_Comm_size(MPI_COMM_WORLD, ranks, status)
     call arborlu_create(solver, ARBORLU_DOUBLE, MPI_COMM_WORLD, status, grid=[1, 0, 1])
+    call arborlu_get_grid(solver, grid, status)
+    call expect(all(grid == [1, ranks, 1]), 'the grid')
     call arborlu_analyse(solver, 3, starts, columns, real(values, c_float), status)
     call expect(status == ARBORLU_INVALID_INPUT, 'values of the wrong kind')
     call expect(rank > 0 .or. index(arborlu_message(solver), 'kind') > 0, 'its message')
