@@ -46,8 +46,10 @@ class Attempt {
     for (Index c = 0; c < columns_; ++c) {
       verdict_.backward_error = std::max(verdict_.backward_error, error(now_[c]));
       verdict_.normwise_error = std::max(verdict_.normwise_error, J::normwise_error(now_[c]));
-      if (singular == 0 || contains(singular, c))
-        verdict_.residual = std::max(verdict_.residual, J::residual_share(now_[c]));
+      if ((singular == 0 || contains(singular, c)) && J::residual_share(now_[c]) > verdict_.residual) {
+        verdict_.residual = J::residual_share(now_[c]);
+        verdict_.column = c;
+      }
     }
     if (!judge(ARBORLU_SINGULAR, singular))
       judge(ARBORLU_INACCURATE, where([&](Index c) { return error(now_[c]) > tolerance<T>; }));

@@ -21,6 +21,8 @@ struct Judgement {
   static constexpr double progress = 0.5;  // A step must shrink the error by this, or the next is not tried.
   static constexpr double singular_correction = 0.2;                       // Of the solution's norm.
   static constexpr double suspect_residual = is_single<T> ? 3e-5 : 1e-10;  // Of b's norm.
+  static constexpr double gross_residual =
+      is_single<T> ? 2e-2 : 1e-4;  // Too much to leave beside a null pivot.
 
   static double error(const Maxima& m) { return m.value[R::backward_error]; }
   static double normwise_error(const Maxima& m) {

@@ -120,6 +120,9 @@ typename MemberSolve<T>::ColumnSets MemberSolve<T>::singular_columns(Factorizati
   find_norms(trial_);
   const Cells correction = download(norms);
   return where(list, [&](Index k, Index c, Count cell) {
+    // A member that leaves much of b is judged by its own factors, whose null pivots are known.
+    if (Judgement<T>::residual_share(now_[cell]) > Judgement<T>::gross_residual)
+      return contains(suspect[k], c);
     return contains(suspect[k], c) &&
            Judgement<T>::shows_singular(correction[cell], (first.empty() ? last : first)[cell], last[cell]);
   });

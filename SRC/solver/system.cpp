@@ -364,8 +364,6 @@ bool System<T>::is_final(const Verdict& verdict) const {
   // Where GMRES has made a large x, single-precision factors are too weak for the test of singularity.
   if (mixed_ && verdict.gmres_iterations > 0 && verdict.residual > Judgement<T>::suspect_residual)
     return false;
-  // A pivot far below the rounding level blinds the test of singularity, until a search has replaced it.
-  if (verdict.status == ARBORLU_SUCCESS) return searched || !small_pivots_ || verdict.residual <= 1;
   return verdict.status != ARBORLU_INACCURATE;
 }
 
@@ -377,6 +375,10 @@ Verdict System<T>::solve(arborlu_operation operation, Columns<const T> b, Column
     statistics_.add(ARBORLU_STAT_REFINEMENTS, verdict.refinements);
     statistics_.add(ARBORLU_STAT_GMRES_ITERATIONS, verdict.gmres_iterations);
     statistics_.add(ARBORLU_STAT_SECONDS_REFINEMENT, verdict.refinement_seconds);
+    // A null pivot can match what rounding made of a singular A, and then the correction is small by chance.
+    const bool nulls = known_.weighed ? statistics_[ARBORLU_STAT_NULL_PIVOTS] > 0 : small_pivots_;
+    if (verdict.status == ARBORLU_SUCCESS && nulls && verdict.residual > Judgement<T>::gross_residual)
+      verdict.status = ARBORLU_SINGULAR;
     was_singular = was_singular || (verdict.status == ARBORLU_SINGULAR && is_searched());
     if (!is_final(verdict) && (widen() || repair())) continue;
     if (was_singular && verdict.status == ARBORLU_INACCURATE) verdict.status = ARBORLU_SINGULAR;

@@ -65,6 +65,18 @@ TEST_P(Singular, ANeumannLaplacianIsSolvedOnlyWhereConsistent) {
     }
 }
 
+// Scaling rounds the entries, so these matrices are regular, but only by rounding errors.
+TEST_P(Singular, ARoundedNeumannLaplacianIsSingularToo) {
+  for (int seed = 0; seed < 60; ++seed) {
+    CheckedSolver solver = make_solver();
+    const System a = scaled(laplacian(2 + seed % 10, 3, 1, 0), 1, 1, seed);
+    EXPECT_TRUE(solver.loads_and_solves(a));
+    Values source(a.n);
+    source[1] = 1;
+    EXPECT_TRUE(solver.gave(solver.solve(source).status, ARBORLU_SINGULAR)) << seed;
+  }
+}
+
 TEST_P(Singular, TheReturnedXIsANullVectorForInverseIteration) {
   CheckedSolver solver = make_solver();
   ASSERT_TRUE(solver.gave(solver.load(laplacian(12, 12, 1, 0))));

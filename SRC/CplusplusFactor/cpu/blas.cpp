@@ -42,7 +42,8 @@ void subtract_product(Index m, Index n, Index k, Strided<T> a, Strided<T> b, T* 
   const ThreadScope serial(1);
   const T minus_one = -1, one = 1;
   const Operand left = operand(a, m, k), right = operand(b, k, n);
-  if (m == 1) {  // A row of C: the transposed product is a matrix times a vector.
+  // A row of C is a matrix times a vector. OpenBLAS reads past the end of a complex vector with a stride.
+  if (m == 1 && a.column_step == 1) {
     const bool plain = right.transpose == CblasNoTrans;
     for_scalar<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
         CblasColMajor, plain ? CblasTrans : CblasNoTrans, plain ? k : n, plain ? n : k, pass(minus_one),
