@@ -19,8 +19,7 @@ constexpr Count overlap_entries = 100000;  // Smaller matrices are weighed befor
 constexpr int weighing_share = 4;          // Weighing takes at most a quarter as long as ordering.
 
 bool order_is_free(const OrderingRequest& request) {
-  return request.kept == 0 && request.method != ARBORLU_ORDERING_USER &&
-         request.method != ARBORLU_ORDERING_NATURAL;
+  return request.method != ARBORLU_ORDERING_USER && request.method != ARBORLU_ORDERING_NATURAL;
 }
 
 void take(OrderedTree ordered, Analysis& result) {
@@ -154,7 +153,7 @@ Analysis analyse(const Pattern& a, Magnitudes magnitudes, const AnalysisRequest&
   Analysis result{};
   if (request.symmetric && forced && free)
     order_symmetric(a, magnitudes, graph, request.ordering, result);
-  else if (!request.symmetric && (forced || lopsided) && request.ordering.kept == 0)
+  else if (!request.symmetric && (forced || lopsided))
     order_general(a, magnitudes, graph, request, lopsided && free && request.singletons, result);
   else
     order_in_place(a, magnitudes, graph, request, result);

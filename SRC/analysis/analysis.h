@@ -50,7 +50,7 @@ struct Singletons {
 struct AnalysisRequest {
   bool symmetric = false;  // Rows and columns must be permuted alike.
   arborlu_choice matching = ARBORLU_AUTO;
-  OrderingRequest ordering;  // Its user order and kept unknowns are in terms of A's columns.
+  OrderingRequest ordering;  // Its user order is in terms of A's columns.
   bool singletons = true;    // Whether any may be set aside.
 };
 

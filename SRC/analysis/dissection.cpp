@@ -5,9 +5,9 @@
 #include <mutex>
 #include <numeric>
 
-#include "analysis/bisection.h"
 #include "analysis/library_orderings.h"
 #include "analysis/minimum_fill.h"
+#include "analysis/selection.h"
 
 namespace arborlu::detail {
 namespace {
@@ -15,6 +15,9 @@ namespace {
 constexpr Index leaf_vertices = 400;  // Dissecting less gains under 1% of the flops over the greedy ordering.
 constexpr Index worst_split = 32;     // A graph whose best separator cuts off a lesser part has no good one.
 constexpr Index cached_vertices = 20000;  // The numbering of a smaller graph hardly affects speed.
+constexpr Index team_vertices = 20000;    // A smaller graph is ordered in the time that waking a team takes.
+constexpr int subgraphs_per_process =
+    2;  // At least. More balance better, but leave more levels to one process.
 
 // Numbers the vertices that it is shown, in order of first sight.
 class Numbering {
@@ -37,11 +40,16 @@ class Numbering {
   std::vector<Index> table_, vertices_;
 };
 
+Index sum_of_degrees(const Graph& graph, std::span<const Index> vertices) {
+  Index sum = 0;
+  for (const Index v : vertices) sum += graph.degree(v);
+  return sum;
+}
+
 // The subgraph of `vertices`, followed by their neighbours, which have no edges among themselves.
 Graph with_halo(const Graph& whole, std::span<const Index> vertices) {
   const Index count = length(vertices);
-  std::size_t entries = 0;
-  for (const Index v : vertices) entries += whole.degree(v);
+  const std::size_t entries = sum_of_degrees(whole, vertices);
   Numbering number(std::min<std::size_t>(count + entries, whole.order()));
   for (const Index v : vertices) number(v);
   Graph graph;
@@ -69,18 +77,18 @@ Graph with_halo(const Graph& whole, std::span<const Index> vertices) {
 // The subgraph of `vertices`. `local` has their places in it, and none for their other neighbours.
 Graph subgraph(const Graph& graph, std::span<const Index> vertices, std::span<const Index> local) {
   const Index n = length(vertices);
-  Graph part{Array<Range>(n), {}, Array<Index>(n), {}};
-  fork_ranges(n, [&](Range range) {
+  Graph part{Array<Interval>(n), {}, Array<Index>(n), {}};
+  fork_ranges(n, [&](Interval range) {
     for (Index k = range.begin; k < range.end; ++k) {
       part.rows[k].begin = graph.degree(vertices[k]);
       part.weight[k] = graph.weight[vertices[k]];
     }
   });
   Index room = 0;
-  for (Range& row : part.rows) room += std::exchange(row.begin, room);
+  for (Interval& row : part.rows) room += std::exchange(row.begin, room);
   part.total_weight = std::reduce(part.weight.begin(), part.weight.end());
   part.index.resize(room);
-  fork_ranges(n, [&](Range range) {
+  fork_ranges(n, [&](Interval range) {
     for (Index k = range.begin; k < range.end; ++k) {
       Index end = part.rows[k].begin;
       for (const Index u : graph.row(vertices[k])) {
@@ -93,29 +101,78 @@ Graph subgraph(const Graph& graph, std::span<const Index> vertices, std::span<co
   return part;
 }
 
+// Closes the gaps between the rows and leaves one at the end. The searches weigh a graph by the length of its
+// index, so that must not depend on which process copied it.
+Graph with_room(Graph graph, Index room) {
+  Index end = 0;
+  for (Interval& row : graph.rows) {
+    const Interval old = std::exchange(row, {end, end + row.size()});
+    for (Index e = old.begin; e < old.end; ++e) graph.index[end++] = graph.index[e];
+  }
+  graph.index.resize(room);
+  return graph;
+}
+
 // Each vertex's place in its part of `vertices`.
-Array<Index> places_in(std::span<const Index> vertices, const std::vector<Range>& parts) {
+Array<Index> places_in(std::span<const Index> vertices, const std::vector<Interval>& parts) {
   Array<Index> local(vertices.size());
-  for (const Range part : parts) {
-    fork_ranges(part.end - part.begin, [&](Range range) {
+  for (const Interval part : parts) {
+    fork_ranges(part.end - part.begin, [&](Interval range) {
       for (Index k = range.begin; k < range.end; ++k) local[vertices[part.begin + k]] = k;
     });
   }
   return local;
 }
 
+// The largest goes first, each to the process with the fewest vertices so far.
+void deal(Array<Subgraph>& subgraphs, int processes) {
+  const auto sort_by = [&](auto key) {
+    std::sort(subgraphs.begin(), subgraphs.end(), [&](const Subgraph& a, const Subgraph& b) {
+      return std::pair(key(a), a.piece.begin) < std::pair(key(b), b.piece.begin);
+    });
+  };
+  sort_by([](const Subgraph& part) { return -part.piece.size(); });
+  std::vector<Index> load(processes);
+  for (Subgraph& part : subgraphs) {
+    part.process = static_cast<int>(std::min_element(load.begin(), load.end()) - load.begin());
+    load[part.process] += part.piece.size();
+  }
+  sort_by([](const Subgraph& part) { return part.process; });
+}
+
 // Each piece of the graph owns a range of the order, which holds its vertices and which it rearranges.
 class Dissector {
  public:
-  explicit Dissector(const Graph& whole) : whole_(whole), order_(natural_order(whole.order())) {}
+  Dissector(const Graph& whole, Array<Index> order) : whole_(whole), order_(std::move(order)) {}
 
-  Array<Index> run() {
-#pragma omp parallel if (whole_.order() >= task_vertices && omp_in_parallel() == 0)
-#pragma omp single
-    failure_.guard([&] { start(); });
-    failure_.rethrow();
+  Array<Index> run(OrderingTeam* team) {
+    if (team != nullptr && whole_.order() >= team_vertices)
+      largest_deferred_ = std::max(whole_.order() / subgraphs_per_process / team->processes(), leaf_vertices);
+    with_tasks([&] { start(); });
+    if (team != nullptr && !deferred_.empty()) hand_out(*team);
     sort_separators();
     return std::move(order_);
+  }
+
+  // A row keeps its sequence in every copy, so one copy from the whole equals the copies of copies.
+  SubgraphOrders resume(std::span<const Subgraph> parts) {
+    Array<Index> local = filled(whole_.order(), none);
+    parallel_for(length(parts), 1, [&](Index s) {
+      const std::span<Index> piece = at(parts[s].piece);
+      for (Index k = 0; k < length(piece); ++k) local[piece[k]] = k;
+    });
+    with_tasks([&] {
+      fork_join(length(parts), true, [&](Index s) {
+        const std::span<Index> piece = at(parts[s].piece);
+        spawn(with_room(subgraph(whole_, piece, local), parts[s].room), piece, parts[s].searches,
+              parts[s].random);
+      });
+    });
+    SubgraphOrders orders{{}, std::move(separators_)};
+    for (const Subgraph& part : parts)
+      orders.vertices.insert(orders.vertices.end(), order_.begin() + part.piece.begin,
+                             order_.begin() + part.piece.end);
+    return orders;
   }
 
  private:
@@ -123,14 +180,44 @@ class Dissector {
   struct Split {
     Array<Index> vertices;  // Part by part, and the separator last.
     Array<Index> local;     // Each vertex's place in its part; none in the separator.
-    std::vector<Range> parts;
+    std::vector<Interval> parts;
   };
 
-  static bool is_leaf(Range part) { return part.end - part.begin <= leaf_vertices; }
+  static bool is_leaf(Interval part) { return part.end - part.begin <= leaf_vertices; }
+
+  std::span<Index> at(Interval range) { return std::span(order_).subspan(range.begin, range.size()); }
+
+  Interval place_of(std::span<const Index> piece) const {
+    const auto begin = static_cast<Index>(piece.data() - order_.data());
+    return {begin, begin + length(piece)};
+  }
+
+  // Waits for all the tasks that `work` spawns.
+  template <class Work>
+  void with_tasks(Work work) {
+#pragma omp parallel if (whole_.order() >= task_vertices && omp_in_parallel() == 0)
+#pragma omp single
+    failure_.guard(work);
+    failure_.rethrow();
+  }
+
+  void defer(const Subgraph& part) {
+    const std::lock_guard lock(mutex_);
+    deferred_.push_back(part);
+  }
+
+  void hand_out(OrderingTeam& team) {
+    deal(deferred_, team.processes());
+    const SubgraphOrders orders = team.order({whole_, order_, deferred_});
+    const Index* next = orders.vertices.data();
+    for (const Subgraph& part : deferred_)
+      for (Index& v : at(part.piece)) v = *next++;
+    separators_.insert(separators_.end(), orders.separators.begin(), orders.separators.end());
+  }
 
   static void rearrange(std::span<Index> piece, std::span<const Index> order) {
     const Array<Index> before(piece.begin(), piece.end());
-    fork_ranges(length(piece), [&](Range range) {
+    fork_ranges(length(piece), [&](Interval range) {
       for (Index k = range.begin; k < range.end; ++k) piece[k] = before[order[k]];
     });
   }
@@ -145,14 +232,15 @@ class Dissector {
     Array<Index> position(order_.size());
     parallel_for(length(order_), light_grain, [&](Index k) { position[order_[k]] = k; });
     parallel_for(length(separators_), 16, [&](Index s) {
+      const std::span<Index> separator = at(separators_[s]);
       std::vector<std::pair<Index, Index>> keyed;
-      for (const Index v : separators_[s]) {
+      for (const Index v : separator) {
         Index earliest = position[v];
         for (const Index u : whole_.row(v)) earliest = std::min(earliest, position[u]);
         keyed.emplace_back(earliest, v);
       }
       std::sort(keyed.begin(), keyed.end());
-      for (Index k = 0; k < length(keyed); ++k) separators_[s][k] = keyed[k].second;
+      for (Index k = 0; k < length(keyed); ++k) separator[k] = keyed[k].second;
     });
   }
 
@@ -194,7 +282,7 @@ class Dissector {
     LevelSets levels = search_levels(whole_, 0);
     if (levels.components() > 1) return divide(whole_, std::move(levels), order_, Searches(), random);
     const Graph graph =
-        subgraph(whole_, levels.vertices, places_in(levels.vertices, {Range{0, whole_.order()}}));
+        subgraph(whole_, levels.vertices, places_in(levels.vertices, {Interval{0, whole_.order()}}));
     order_.swap(levels.vertices);
     divide(graph, std::move(levels), order_, Searches(), random);
   }
@@ -217,15 +305,17 @@ class Dissector {
       split = split_sides(levels, bisection.separator);
       searches = bisection.for_parts;
       const std::lock_guard lock(mutex_);
-      separators_.push_back(piece.last(bisection.separator.members.size()));
+      separators_.push_back(place_of(piece.last(bisection.separator.members.size())));
     }
     rearrange(piece, split.vertices);
     fork_join(length(split.parts), graph.order() >= 8 * task_vertices, [&](Index k) {
       const auto [begin, end] = split.parts[k];
       const std::span<Index> own = piece.subspan(begin, end - begin);
+      const auto vertices = std::span(split.vertices).subspan(begin, end - begin);
+      if (length(own) <= largest_deferred_)
+        return defer({place_of(own), sum_of_degrees(graph, vertices), searches, random.branch(k + 1)});
       if (is_leaf(split.parts[k])) return order_leaf(own);
-      spawn(subgraph(graph, std::span(split.vertices).subspan(begin, end - begin), split.local), own,
-            searches, random.branch(k + 1));
+      spawn(subgraph(graph, vertices, split.local), own, searches, random.branch(k + 1));
     });
   }
 
@@ -239,13 +329,23 @@ class Dissector {
 
   const Graph& whole_;
   Array<Index> order_;
-  std::vector<std::span<Index>> separators_;  // In any order.
-  std::mutex mutex_;                          // Guards separators_.
+  Array<Interval> separators_;  // In any order.
+  Array<Subgraph> deferred_;    // Left for a team to order.
+  Index largest_deferred_ = 0;
+  std::mutex mutex_;  // Guards separators_ and deferred_.
   FirstException failure_;
 };
 
 }  // namespace
 
-Array<Index> dissection_order(const Graph& graph) { return Dissector(graph).run(); }
+SubgraphOrders order_subgraphs(const UpperDissection& upper, int process) {
+  Array<Subgraph> own = upper.subgraphs;
+  std::erase_if(own, [&](const Subgraph& part) { return part.process != process; });
+  return Dissector(upper.graph, upper.order).resume(own);
+}
+
+Array<Index> dissection_order(const Graph& graph, OrderingTeam* team) {
+  return Dissector(graph, natural_order(graph.order())).run(team);
+}
 
 }  // namespace arborlu::detail

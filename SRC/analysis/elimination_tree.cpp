@@ -73,7 +73,7 @@ Array<Index> count_columns(const Pattern& graph, const EliminationTree& tree) {
   const CommonAncestors ancestors(passes, n);
   Array<Index> below = filled(n, 0);
   const auto add = [&](Index j, Index weight) {
-    if (j != none && j < n) std::atomic_ref(below[j]).fetch_add(weight, std::memory_order_relaxed);
+    if (j != none) std::atomic_ref(below[j]).fetch_add(weight, std::memory_order_relaxed);
   };
   parallel_ranges(graph.order(), row_grain, [&](Count begin, Count end) {
     std::vector<Index> left;
@@ -83,7 +83,7 @@ Array<Index> count_columns(const Pattern& graph, const EliminationTree& tree) {
       Index count = 0;
       for (const Index u : row) {
         left[count] = tree.position[u];
-        count += left[count] < std::min(i, n) ? 1 : 0;
+        count += left[count] < i ? 1 : 0;
       }
       if (count == 0) continue;
       std::sort(left.begin(), left.begin() + count);
@@ -106,9 +106,9 @@ Array<Index> count_columns(const Pattern& graph, const EliminationTree& tree) {
 EliminationTree elimination_tree(const Pattern& graph, std::span<const Index> order) {
   const Index n = length(order);
   EliminationTree tree;
-  tree.position.resize(graph.order());
-  tree.order.resize(graph.order());
-  parallel_for(graph.order(), light_grain, [&](Index j) { tree.position[j < n ? order[j] : j] = j; });
+  tree.position.resize(n);
+  tree.order.resize(n);
+  parallel_for(n, light_grain, [&](Index j) { tree.position[order[j]] = j; });
   const Domains domains = column_domains(graph, order, tree.position);
   const Array<Index> parent = find_parents(graph, order, tree.position, domains);
   const Postorder post = postorder(parent, domains);
@@ -121,7 +121,6 @@ EliminationTree elimination_tree(const Pattern& graph, std::span<const Index> or
     tree.position[order[j]] = place[j];
     tree.parent[place[j]] = parent[j] == none ? none : place[parent[j]];
   });
-  for (Index j = n; j < graph.order(); ++j) tree.order[j] = j;
   tree.below = count_columns(graph, tree);
   return tree;
 }

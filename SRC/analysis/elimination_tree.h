@@ -5,16 +5,15 @@
 
 namespace arborlu::detail {
 
-// Columns are named by their position in a postorder of the tree. The kept vertices, which are not in the
-// tree, have the last positions.
+// Columns are named by their position in a postorder of the tree.
 struct EliminationTree {
   Array<Index> order, position;  // The vertex at each position, and the inverse.
-  Array<Index> parent;           // For each eliminated column; none for a root.
-  Array<Index> size;             // For each eliminated column, the columns in its subtree.
-  Array<Index> below;            // For each eliminated column, its entries under the diagonal of L.
+  Array<Index> parent;           // For each column; none for a root.
+  Array<Index> size;             // For each column, the columns in its subtree.
+  Array<Index> below;            // For each column, its entries under the diagonal of L.
 };
 
-// `order` lists the first order.size() vertices, as they are eliminated. The others are kept.
+// `order` lists the vertices as they are eliminated.
 EliminationTree elimination_tree(const Pattern& graph, std::span<const Index> order);
 
 }  // namespace arborlu::detail

@@ -147,7 +147,6 @@ Tree in_postorder(const Tree& old, const Nodes& nodes) {
     const Nodes::Source& source = nodes.source[k];
     for (Index j = 0; j < source.pivots; ++j) moved[source.first + j] = tree.first[place[k]] + j;
   });
-  for (Index j = old.eliminated(); j < old.positions(); ++j) moved[j] = j;
   tree.row_order.resize(old.positions());
   parallel_for(old.positions(), light_grain, [&](Index j) { tree.row_order[moved[j]] = old.row_order[j]; });
   tree.row_list.resize(tree.start.back());

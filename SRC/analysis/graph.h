@@ -10,7 +10,7 @@ namespace arborlu::detail {
 
 // Rows are in no order and may have gaps between them, so that threads can fill them without counting first.
 struct Graph {
-  Array<Range> rows;
+  Array<Interval> rows;
   Array<Index> index;
   Array<Index> weight;       // The unknowns that each vertex stands for.
   Array<Index> edge_weight;  // Beside index; empty where all are 1.
@@ -63,7 +63,7 @@ void fork_join(Index count, bool spread, Body&& body) {
 }
 
 // The k-th of so many equal pieces of [0, count).
-inline Range part_of(Index count, Index k, Index pieces) {
+inline Interval part_of(Index count, Index k, Index pieces) {
   return {static_cast<Index>(Count{count} * k / pieces), static_cast<Index>(Count{count} * (k + 1) / pieces)};
 }
 

@@ -22,15 +22,9 @@ struct Adjacency {
 };
 
 template <class I>
-Adjacency<I> leading_subgraph(const Pattern& graph, Index count) {
-  Adjacency<I> result{Array<I>(count + 1, 0), {}};
-  result.index.reserve(narrow(graph.start[count], "the number of entries of A + A^T"));
-  for (Index v = 0; v < count; ++v) {
-    for (const Index u : graph.row(v))
-      if (u < count) result.index.push_back(u);
-    result.start[v + 1] = length(result.index);
-  }
-  return result;
+Adjacency<I> adjacency(const Pattern& graph) {
+  narrow(graph.entries(), "the number of entries of A + A^T");
+  return {{graph.start.begin(), graph.start.end()}, {graph.index.begin(), graph.index.end()}};
 }
 
 // Linked in the usual way, METIS would join the names of a process that preloads ArborLU, and take the calls
@@ -72,8 +66,9 @@ class MetisScope {
 
 }  // namespace
 
-Array<Index> metis_order(const Pattern& graph, Index count) {
-  auto [start, index] = leading_subgraph<idx_t>(graph, count);
+Array<Index> metis_order(const Pattern& graph) {
+  const Index count = graph.order();
+  auto [start, index] = adjacency<idx_t>(graph);
   if (index.empty()) return natural_order(count);
   Array<idx_t> order(count), position(count);
   idx_t vertices = count;
@@ -85,8 +80,9 @@ Array<Index> metis_order(const Pattern& graph, Index count) {
   return {order.begin(), order.end()};
 }
 
-Array<Index> amd_order(const Pattern& graph, Index count) {
-  const auto [start, index] = leading_subgraph<int>(graph, count);
+Array<Index> amd_order(const Pattern& graph) {
+  const Index count = graph.order();
+  const auto [start, index] = adjacency<int>(graph);
   if (index.empty()) return natural_order(count);
   Array<Index> order(count);
   const int status = ::amd_order(count, start.data(), index.data(), order.data(), nullptr, nullptr);

@@ -23,8 +23,9 @@ Index degree(const Pattern& graph, Index v) { return length(graph.row(v)); }
 
 // In ascending degree. Putting k rows last costs up to k^3, so many are put there only if they are so long
 // that they would make the ordering itself slow.
-Array<Index> dense_rows(const Pattern& graph, Index count) {
-  const double mean = static_cast<double>(graph.start[count]) / std::max(count, 1);
+Array<Index> dense_rows(const Pattern& graph) {
+  const Index count = graph.order();
+  const double mean = static_cast<double>(graph.entries()) / std::max(count, 1);
   const double always = 10 * std::sqrt(count);
   const double least = std::max(10 * mean, std::min(40 * mean, always));
   Array<Index> rows;
@@ -162,7 +163,7 @@ Array<Index> find_leaders(const Pattern& graph) {
 
 Graph with_unit_weights(const Pattern& graph) {
   const Index n = graph.order();
-  Graph result{Array<Range>(n),
+  Graph result{Array<Interval>(n),
                Array<Index>(narrow(graph.entries(), "the number of entries of A + A^T")),
                filled(n, 1),
                {},
@@ -259,14 +260,13 @@ Array<Index> Reduction::expand(std::span<const Index> core_order) const {
   return order;
 }
 
-Reduction reduce(const Pattern& graph, Index count) {
+Reduction reduce(const Pattern& graph) {
   Reduction reduction;
-  reduction.count = count;
-  reduction.last = dense_rows(graph, count);
+  reduction.count = graph.order();
+  reduction.last = dense_rows(graph);
   Shrinking rest(graph);
-  if (count < graph.order() || !reduction.last.empty()) {
-    Array<Index> fate(count, 0);
-    fate.resize(graph.order(), dropped);
+  if (!reduction.last.empty()) {
+    Array<Index> fate(graph.order(), 0);
     for (const Index v : reduction.last) fate[v] = dropped;
     rest.remove(std::move(fate));
   }

@@ -30,7 +30,6 @@ struct Reduction {
   Array<Index> expand(std::span<const Index> core_order) const;
 };
 
-// Reduces the subgraph of the first `count` vertices.
-Reduction reduce(const Pattern& graph, Index count);
+Reduction reduce(const Pattern& graph);
 
 }  // namespace arborlu::detail

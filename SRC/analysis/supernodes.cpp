@@ -38,7 +38,7 @@ double affordable_front_cost(const EliminationTree& tree, const CostModel& costs
   constexpr double least_zeros = 14;
   const Index n = length(tree.parent);
   const double entries =
-      2.0 * static_cast<double>(std::accumulate(tree.below.begin(), tree.below.begin() + n, Count{0}));
+      2.0 * static_cast<double>(std::accumulate(tree.below.begin(), tree.below.end(), Count{0}));
   return std::min(costs.front, costs.factor_entry * std::max(entries / (n + 1), least_zeros));
 }
 
@@ -112,11 +112,10 @@ Tree lay_out_fronts(EliminationTree& columns, const ForestPasses& passes, std::s
     }
     next_child[j] = place[j] - 1;
   });
-  tree.row_order.resize(columns.order.size());
-  parallel_for(length(columns.order), light_grain, [&](Index j) {
-    const Index position = j < n ? place[j] : j;
-    tree.row_order[position] = columns.order[j];
-    columns.position[columns.order[j]] = position;
+  tree.row_order.resize(n);
+  parallel_for(n, light_grain, [&](Index j) {
+    tree.row_order[place[j]] = columns.order[j];
+    columns.position[columns.order[j]] = place[j];
   });
   return tree;
 }

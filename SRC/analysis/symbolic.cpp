@@ -1,7 +1,6 @@
 #include "analysis/symbolic.h"
 
 #include <algorithm>
-#include <iterator>
 
 #include "analysis/dissection.h"
 #include "analysis/fan_in.h"
@@ -18,23 +17,15 @@ namespace {
 constexpr double small_mesh = 2e4, small_network = 3e5;
 constexpr double ordering_seconds = 2e-7;  // Either ordering with its tree, for each unit of size.
 
-Array<Index> without_kept(std::span<const Index> order, Index count) {
-  Array<Index> result;
-  result.reserve(count);
-  std::copy_if(order.begin(), order.end(), std::back_inserter(result), [&](Index v) { return v < count; });
-  return result;
-}
-
 Array<Index> find_order(const Pattern& graph, const OrderingRequest& request, arborlu_ordering method) {
-  const Index count = graph.order() - request.kept;
   switch (method) {
-    case ARBORLU_ORDERING_METIS: return metis_order(graph, count);
-    case ARBORLU_ORDERING_AMD: return amd_order(graph, count);
-    case ARBORLU_ORDERING_NATURAL: return natural_order(count);
-    case ARBORLU_ORDERING_USER: return without_kept(request.user_order, count);
+    case ARBORLU_ORDERING_METIS: return metis_order(graph);
+    case ARBORLU_ORDERING_AMD: return amd_order(graph);
+    case ARBORLU_ORDERING_NATURAL: return natural_order(graph.order());
+    case ARBORLU_ORDERING_USER: return {request.user_order.begin(), request.user_order.end()};
     default: {
-      const Reduction reduction = reduce(graph, count);
-      return reduction.expand(dissection_order(reduction.core));
+      const Reduction reduction = reduce(graph);
+      return reduction.expand(dissection_order(reduction.core, request.team));
     }
   }
 }

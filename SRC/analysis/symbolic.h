@@ -21,11 +21,13 @@ struct CostModel {
 CostModel cpu_costs(int threads);
 CostModel gpu_costs();
 
+class OrderingTeam;
+
 struct OrderingRequest {
   arborlu_ordering method = ARBORLU_ORDERING_AUTO;
   std::span<const Index> user_order;  // A permutation of the graph's vertices.
-  Index kept = 0;                     // The last `kept` vertices stay last, in order, and are not eliminated.
   CostModel costs;
+  OrderingTeam* team = nullptr;  // Other processes that the dissection may use.
 };
 
 struct OrderedTree {

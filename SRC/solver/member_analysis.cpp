@@ -80,7 +80,7 @@ Members analyse_members(const BatchInput& input, const Options& options, Statist
   const AnalysisRequest request{
       is_symmetric(symmetry),
       symmetry == Symmetry::definite ? ARBORLU_NEVER : options.matching,
-      {options.ordering, options.user_order, 0, shared_costs(matrices, count, options)},
+      {options.ordering, options.user_order, shared_costs(matrices, count, options)},
       false};
   Members members(matrices.size());
   for_members(length(matrices), [&](Index k) {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "CplusplusFactor/grid/grid_engine.h"
+#include "analysis/dissection.h"
 #include "base/parallel.h"
 
 namespace arborlu::detail {
@@ -64,20 +65,76 @@ class Parcel {
   Count done_ = 0;
 };
 
+// While rank 0 computes, the other ranks sleep, and it wakes them whenever it has subgraphs for them.
+class RankTeam final : public OrderingTeam {
+ public:
+  explicit RankTeam(const Grid& grid) : grid_(grid), ranks_(grid.ranks) { rest(); }
+
+  // On rank 0.
+  template <class Work>
+  void lead(Work work) {
+    FirstException failure;
+    const ThreadScope borrowed(
+        std::max(threads_, std::min(threads_ * grid_.node_ranks, omp_get_num_procs())));
+    failure.guard(work);
+    if (resting_) wake();  // Otherwise order() has thrown, and the others are going to a meeting.
+    failure.rethrow();
+    ranks_.any(false);
+  }
+
+  // On the others, until rank 0 has no more for them.
+  void follow() {
+    for (wake(); ranks_.any(false); wake()) take_part({});
+  }
+
+  int processes() const override { return ranks_.size(); }
+
+  SubgraphOrders order(UpperDissection upper) override {
+    wake();
+    ranks_.any(true);
+    return take_part(std::move(upper));
+  }
+
+ private:
+  void rest() {
+    ranks_.meet(Meeting::wait);
+    resting_ = true;
+  }
+
+  void wake() {
+    resting_ = false;
+    ranks_.wait_idly();
+  }
+
+  SubgraphOrders take_part(UpperDissection upper) {
+    auto& [rows, index, weight, edge_weight, total_weight] = upper.graph;
+    const auto broadcast = [&](auto&... fields) { (ranks_.broadcast(fields), ...); };
+    broadcast(rows, index, weight, edge_weight, total_weight, upper.order, upper.subgraphs);
+    const ThreadScope unborrowed(threads_);
+    const SubgraphOrders own = order_subgraphs(upper, ranks_.rank());
+    SubgraphOrders all;
+    all.vertices = ranks_.concatenate(own.vertices);
+    all.separators = ranks_.concatenate(own.separators);
+    rest();
+    return all;
+  }
+
+  const Grid& grid_;
+  const Communicator& ranks_;
+  int threads_ = omp_get_max_threads();  // This rank's own.
+  bool resting_ = false;
+};
+
 template <class Compute>
 auto once(const Grid* grid, Compute compute) {
-  if (count_ranks(grid) == 1) return compute();
-  decltype(compute()) result{};
-  FirstException failure;
-  grid->ranks.meet(Meeting::wait);
+  if (count_ranks(grid) == 1) return compute(nullptr);
+  decltype(compute(nullptr)) result{};
+  RankTeam team(*grid);
   const bool computes = grid->ranks.rank() == 0;
-  if (computes) {
-    const int own = omp_get_max_threads();
-    const ThreadScope borrowed(std::max(own, std::min(own * grid->node_ranks, omp_get_num_procs())));
-    failure.guard([&] { result = compute(); });
-  }
-  grid->ranks.wait_idly();
-  failure.rethrow();
+  if (computes)
+    team.lead([&] { result = compute(&team); });
+  else
+    team.follow();
   Parcel parcel(!computes);
   if (computes) parcel(result);
   grid->ranks.broadcast(parcel.bytes);
@@ -89,12 +146,16 @@ auto once(const Grid* grid, Compute compute) {
 
 Analysis analyse_once(const Grid* grid, const Pattern& a, Magnitudes magnitudes,
                       const AnalysisRequest& request) {
-  return once(grid, [&] { return analyse(a, magnitudes, request); });
+  return once(grid, [&](OrderingTeam* team) {
+    AnalysisRequest with_team = request;
+    with_team.ordering.team = team;
+    return analyse(a, magnitudes, with_team);
+  });
 }
 
 Weighing weigh_once(const Grid* grid, const Pattern& a, Magnitudes magnitudes, bool symmetric,
                     ScalingMethod method) {
-  return once(grid, [&] { return weigh(a, magnitudes, symmetric, method); });
+  return once(grid, [&](OrderingTeam* /*team*/) { return weigh(a, magnitudes, symmetric, method); });
 }
 
 Index least_of_ranks(const Grid* grid, Index value) {

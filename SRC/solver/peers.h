@@ -9,7 +9,8 @@ namespace arborlu::detail {
 
 struct Grid;
 
-// Rank 0 computes these, on the cores of the ranks of its node, and all get its result.
+// Rank 0 computes these, on the cores of the ranks of its node, and all get its result. Every rank
+// orders some subgraphs of a large dissection.
 Analysis analyse_once(const Grid* grid, const Pattern& a, Magnitudes magnitudes,
                       const AnalysisRequest& request);
 Weighing weigh_once(const Grid* grid, const Pattern& a, Magnitudes magnitudes, bool symmetric,

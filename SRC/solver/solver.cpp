@@ -35,7 +35,7 @@ std::unique_ptr<Analysed> analyse_on_host(const arborlu_matrix& a, const Options
     r.user_order = r.partition->interior_order(r.user_order);
   }
   r.request = {
-      is_symmetric(r.symmetry), options.matching, {options.ordering, r.user_order, 0, costs}, !r.partition};
+      is_symmetric(r.symmetry), options.matching, {options.ordering, r.user_order, costs}, !r.partition};
   if (r.symmetry == Symmetry::definite) r.request.matching = ARBORLU_NEVER;
   const Array<double> magnitudes =
       r.has_values ? magnitudes_of(r.matrix, values, is_hermitian(r.symmetry), a.base) : Array<double>();

@@ -134,13 +134,10 @@ TEST(Analysis, ZerosThatMakeItSingularStayInThePattern) {
   EXPECT_NE(checked(a).weighing.unmatched_row, none);
 }
 
-TEST(Analysis, AGivenOrderAndKeptUnknownsAreNotPeeled) {
+TEST(Analysis, AGivenOrderIsNotPeeled) {
   const System a = permuted_triangular(100, 3, 1);
   const std::vector<int> order = Random(1).permutation(a.n);
-  EXPECT_EQ(checked(a, ARBORLU_AUTO, {ARBORLU_ORDERING_USER, order, 0, {}}).tree.eliminated(), a.n);
-  const Tree tree = checked(a, ARBORLU_ALWAYS, {ARBORLU_ORDERING_AUTO, {}, 7, {}}).tree;
-  EXPECT_EQ(tree.eliminated(), a.n - 7);
-  EXPECT_EQ(tree.row_order.back(), a.n - 1);
+  EXPECT_EQ(checked(a, ARBORLU_AUTO, {ARBORLU_ORDERING_USER, order, {}}).tree.eliminated(), a.n);
 }
 
 TEST(Analysis, EachZeroPivotOfASymmetricMatrixSharesAFrontWithItsPartner) {

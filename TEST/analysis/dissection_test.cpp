@@ -47,7 +47,7 @@ Pattern rough_mesh(Index x, Index y, Index z) {
 }
 
 Array<Index> dissect(const Pattern& graph) {
-  const Reduction reduction = reduce(graph, graph.order());
+  const Reduction reduction = reduce(graph);
   return reduction.expand(dissection_order(reduction.core));
 }
 
@@ -74,8 +74,8 @@ void expect_separates(const Graph& graph, const Separator& separator) {
 TEST(Reduction, SetsDenseRowsAsideAndMergesIndistinguishableVertices) {
   Edges edges = grid_edges(2000, 1, 1);
   for (Index v = 0; v < 2000; ++v) edges.emplace_back(v, 7);
-  EXPECT_EQ(reduce(from_edges(2000, edges), 2000).last, Array<Index>(1, 7));
-  const Reduction copies = reduce(with_copies(grid(20, 20), 3), 1200);
+  EXPECT_EQ(reduce(from_edges(2000, edges)).last, Array<Index>(1, 7));
+  const Reduction copies = reduce(with_copies(grid(20, 20), 3));
   EXPECT_EQ(copies.core.weight, Array<Index>(400, 3));
 }
 
@@ -139,7 +139,7 @@ TEST(MinimumFill, EliminatesAPathTowardsItsHalo) {
 
 TEST(Dissection, NeedsFewFlopsBesideMetis) {
   const auto ratio = [](const Pattern& graph) {
-    return flops(graph, dissect(graph)) / flops(graph, metis_order(graph, graph.order()));
+    return flops(graph, dissect(graph)) / flops(graph, metis_order(graph));
   };
   EXPECT_LE(ratio(grid(120, 120)), 0.9);
   EXPECT_LE(ratio(grid(22, 22, 22)), 0.8);

@@ -17,21 +17,20 @@ namespace {
 
 using namespace graphs;
 
-Tree tree_of(const Pattern& graph, arborlu_ordering method, Index kept = 0, CostModel costs = gpu_costs()) {
+Tree tree_of(const Pattern& graph, arborlu_ordering method, CostModel costs = gpu_costs()) {
   Array<Index> user = natural_order(graph.order());
   std::shuffle(user.begin(), user.end(), std::mt19937(1));
-  return order_and_factor(graph, {method, user, kept, costs}).tree;
+  return order_and_factor(graph, {method, user, costs}).tree;
 }
 
 // Each front's rows are exactly those that its columns of A and its children bring, and its parent has room.
-void expect_valid(const Pattern& graph, const Tree& tree, Index kept) {
+void expect_valid(const Pattern& graph, const Tree& tree) {
   const Index n = graph.order();
   ASSERT_EQ(tree.positions(), n);
-  ASSERT_EQ(tree.eliminated(), n - kept);
+  ASSERT_EQ(tree.eliminated(), n);
   ASSERT_EQ(tree.row_order, tree.column_order);
   const Array<Index> position = invert(tree.row_order, n);
   ASSERT_EQ(std::count(position.begin(), position.end(), none), 0);
-  for (Index j = n - kept; j < n; ++j) ASSERT_EQ(tree.row_order[j], j);
   std::vector<Index> waiting;  // In postorder, a front's children are on top of this stack.
   for (Index f = 0; f < tree.fronts(); ++f) {
     std::set<Index> rows;
@@ -46,7 +45,7 @@ void expect_valid(const Pattern& graph, const Tree& tree, Index kept) {
     ASSERT_TRUE(std::equal(rows.lower_bound(tree.first[f + 1]), rows.end(), tree.rows(f).begin(),
                            tree.rows(f).end()));
     if (tree.parent[f] != none) waiting.push_back(f);
-    ASSERT_TRUE(tree.parent[f] != none || tree.updates(f) == 0 || tree.rows(f).front() >= n - kept);
+    ASSERT_TRUE(tree.parent[f] != none || tree.updates(f) == 0);
   }
   EXPECT_TRUE(waiting.empty());
 }
@@ -68,10 +67,8 @@ TEST_P(EveryOrdering, GivesAValidTree) {
   for (const Pattern& graph : {Pattern(), grid(1), grid(2), from_edges(300, {}), grid(500), grid(30, 30),
                                grid(9, 9, 9), arrow(900, 3), arrow(150, 150), with_copies(grid(15, 15), 3),
                                random_graph(900, 500, 1), random_graph(700, 2000, 2)}) {
-    for (const Index kept : {0, graph.order() / 10, graph.order()}) {
-      SCOPED_TRACE(testing::Message() << graph.order() << " vertices, " << kept << " kept");
-      expect_valid(graph, tree_of(graph, GetParam(), kept), kept);
-    }
+    SCOPED_TRACE(testing::Message() << graph.order() << " vertices");
+    expect_valid(graph, tree_of(graph, GetParam()));
   }
 }
 
@@ -82,31 +79,29 @@ TEST_P(EveryOrdering, IsTheSameForAnyThreadCount) {
     return tree_of(graph, GetParam());
   };
   const Tree one = with_threads(1), three = with_threads(3);
-  expect_valid(graph, three, 0);
+  expect_valid(graph, three);
   EXPECT_EQ(one.row_order, three.row_order);
   EXPECT_EQ(one.parent, three.parent);
   EXPECT_EQ(one.row_list, three.row_list);
 }
 
 TEST(Symbolic, ColumnCountsAreThoseOfElimination) {
-  for (const Index kept : {0, 20}) {
-    const Pattern graph = random_graph(200, 260, 3);
-    const EliminationTree tree = elimination_tree(graph, natural_order(200 - kept));
-    std::vector<std::set<Index>> column(200);
-    for (Index j = 0; j < 200 - kept; ++j) {
-      for (const Index u : graph.row(tree.order[j])) column[j].insert(tree.position[u]);
-      column[j].erase(column[j].begin(), column[j].upper_bound(j));
-      ASSERT_EQ(tree.below[j], length(column[j]));
-      const bool root = column[j].empty() || *column[j].begin() >= 200 - kept;
-      ASSERT_EQ(tree.parent[j], root ? none : *column[j].begin());
-      if (!root) column[tree.parent[j]].insert(column[j].begin(), column[j].end());
-    }
+  const Pattern graph = random_graph(200, 260, 3);
+  const EliminationTree tree = elimination_tree(graph, natural_order(200));
+  std::vector<std::set<Index>> column(200);
+  for (Index j = 0; j < 200; ++j) {
+    for (const Index u : graph.row(tree.order[j])) column[j].insert(tree.position[u]);
+    column[j].erase(column[j].begin(), column[j].upper_bound(j));
+    ASSERT_EQ(tree.below[j], length(column[j]));
+    const bool root = column[j].empty();
+    ASSERT_EQ(tree.parent[j], root ? none : *column[j].begin());
+    if (!root) column[tree.parent[j]].insert(column[j].begin(), column[j].end());
   }
 }
 
 TEST(Symbolic, ALongChainBecomesFrontsOfModerateWidth) {
   for (const CostModel& costs : {gpu_costs(), cpu_costs(1), cpu_costs(16)}) {
-    const Tree tree = tree_of(grid(200000), ARBORLU_ORDERING_NATURAL, 0, costs);
+    const Tree tree = tree_of(grid(200000), ARBORLU_ORDERING_NATURAL, costs);
     for (Index f = 0; f + 1 < tree.fronts(); ++f) {
       ASSERT_GE(tree.pivots(f), 16);
       ASSERT_LE(tree.pivots(f), 32);
@@ -117,13 +112,13 @@ TEST(Symbolic, ALongChainBecomesFrontsOfModerateWidth) {
 TEST(Symbolic, AnArrowGetsBoundedFanIn) {
   const Pattern graph = arrow(100000, 2);
   const Tree tree = tree_of(graph, ARBORLU_ORDERING_AUTO);
-  expect_valid(graph, tree, 0);
+  expect_valid(graph, tree);
   EXPECT_LE(largest_fan_in(tree), most_children);
 }
 
 TEST(Symbolic, MergingAddsFewZerosToAMesh) {
   const Pattern graph = grid(20, 20, 20);
-  const double exact = cost_of(tree_of(graph, ARBORLU_ORDERING_AUTO, 0, {1, 1, 0, 0, 0})).entries;
+  const double exact = cost_of(tree_of(graph, ARBORLU_ORDERING_AUTO, {1, 1, 0, 0, 0})).entries;
   EXPECT_LE(cost_of(tree_of(graph, ARBORLU_ORDERING_AUTO)).entries, 1.3 * exact);
 }
 
@@ -135,7 +130,7 @@ TEST(Symbolic, MetisLeavesTheRandomStreamAndSignalsAlone) {
   srandom(7);
   const long expected = random();
   srandom(7);
-  metis_order(grid(30, 30), 900);
+  metis_order(grid(30, 30));
   EXPECT_EQ(random(), expected);
   sigaction(SIGTERM, &before, &after);
   EXPECT_EQ(after.sa_handler, SIG_IGN);

@@ -71,7 +71,7 @@ auto timed(const char* name, Phase phase) {
 // Returns the flops of the dissection.
 double time_phases(const Pattern& graph) {
   fmt::print("  seconds:");
-  const Reduction reduction = timed("reduce", [&] { return reduce(graph, graph.order()); });
+  const Reduction reduction = timed("reduce", [&] { return reduce(graph); });
   const Array<Index> order =
       timed("dissect", [&] { return reduction.expand(dissection_order(reduction.core)); });
   EliminationTree columns = timed("tree", [&] { return elimination_tree(graph, order); });
@@ -96,7 +96,7 @@ void run(std::vector<std::string> names) {
     fmt::print("{}: {} vertices, {} threads\n", name, graph.order(), omp_get_max_threads());
     const double flops = time_phases(graph);
     if (!compare) continue;
-    const Array<Index> order = timed(" METIS: seconds", [&] { return metis_order(graph, graph.order()); });
+    const Array<Index> order = timed(" METIS: seconds", [&] { return metis_order(graph); });
     const double ratio = (flops + 1) / (exact_cost(elimination_tree(graph, order)).flops + 1);
     fmt::print("; the dissection has {:.3f} of its flops\n", ratio);
     log_sum += std::log(ratio);

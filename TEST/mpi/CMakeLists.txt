@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(test_mpi ${sources})
-target_link_libraries(test_mpi PRIVATE arborlu_support arborlu arborlu_grid arborlu_cpu)
+target_link_libraries(test_mpi PRIVATE arborlu_support arborlu arborlu_solver)
 target_compile_options(test_mpi PRIVATE -O0)
 
 foreach(ranks 1 2 3 4 6 8)

@@ -61,7 +61,7 @@ std::vector<double> solve_on(Device& device, const test::System& system, const a
   const ScaledMatrix<double> scaled{values.data(), rows.data(), a.index.data(),
                                     length(rows),  ones.data(), ones.data()};
   const Symmetry symmetry = system.symmetry == ARBORLU_GENERAL ? Symmetry::general : Symmetry::hermitian;
-  const Tree tree = analyse(a, {}, {true, ARBORLU_NEVER, {ARBORLU_ORDERING_AMD, {}, 0, cpu_costs(1)}}).tree;
+  const Tree tree = analyse(a, {}, {true, ARBORLU_NEVER, {ARBORLU_ORDERING_AMD, {}, cpu_costs(1)}}).tree;
 
   Grid grid(Communicator(MPI_COMM_WORLD), shape);
   const auto backend = cpu::make_backend<double>(device, test::small_tile);
