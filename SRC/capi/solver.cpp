@@ -10,6 +10,7 @@ using namespace arborlu::detail;
 namespace {
 
 constexpr std::int64_t most_threads = 4096;
+constexpr std::int64_t least_tile = 3;  // A smaller one has no room to keep a 2 x 2 pivot together.
 
 template <class Field>
 void assign(Field& field, std::int64_t value, std::int64_t most, const char* name) {
@@ -78,7 +79,8 @@ arborlu_status arborlu_set_option(arborlu_solver* solver, arborlu_option option,
       case ARBORLU_OPTION_MATCHING: return assign(o.matching, value, ARBORLU_ALWAYS, "matching");
       case ARBORLU_OPTION_MEMORY_LIMIT:
         return assign(o.memory_limit, value, std::numeric_limits<Count>::max(), "memory limit");
-      case ARBORLU_OPTION_TILE_SIZE: return assign(o.tile_size, value, 1 << 20, "tile size");
+      case ARBORLU_OPTION_TILE_SIZE:
+        return assign(o.tile_size, value > 0 ? std::max(value, least_tile) : value, 1 << 20, "tile size");
       case ARBORLU_OPTION_MIXED: return assign(o.mixed, value, 1, "mixed");
     }
     fail(ARBORLU_INVALID_INPUT, "{} is no arborlu_option", static_cast<int>(option));
@@ -113,9 +115,8 @@ arborlu_status arborlu_refactor(arborlu_solver* solver, const void* values, arbo
 }
 
 arborlu_status arborlu_release_factors(arborlu_solver* solver) {
-  return call_collectively(solver, [&](Solver& core) {
-    solver->batch ? solver->batch->release_factors() : core.release_factors();
-  });
+  if (solver == nullptr || !solver->batch) return call(solver, [](Solver& core) { core.release_factors(); });
+  return call_collectively(solver, [&](Solver& /*core*/) { solver->batch->release_factors(); });
 }
 
 arborlu_status arborlu_solve(arborlu_solver* solver, arborlu_operation operation, const arborlu_dense* b,

@@ -10,6 +10,7 @@
 #include "solver/lone_member.h"
 #include "solver/member_analysis.h"
 #include "solver/operand.h"
+#include "solver/placement.h"
 
 namespace arborlu::detail {
 namespace {
@@ -94,7 +95,7 @@ class TypedBatch final : public BatchSolver {
     wanted_ = false;
     forest_->release_factors();
     for (Knowledge& known : known_)
-      if (known.lone) known.lone->release_factors();
+      if (known.lone) lone_solver(known).release_factors();
   }
 
   void solve(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
@@ -114,13 +115,22 @@ class TypedBatch final : public BatchSolver {
     report_faults(0);
     const Index width = width_for(b.columns);
     const Columns<T> rhs{vectors_.reserve(*device_, 2 * n * width), n}, solution = rhs.from(width);
-    for (Count first = 0; n > 0 && first < b.columns; first += width) {
-      const Pass pass{operation, rhs, solution, first,
-                      static_cast<Index>(std::min<Count>(width, b.columns - first))};
-      given.read(first, pass.columns, rhs);
+    const auto for_passes = [&](auto work) {
+      for (Count first = 0; n > 0 && first < b.columns; first += width) {
+        const Pass pass{operation, rhs, solution, first,
+                        static_cast<Index>(std::min<Count>(width, b.columns - first))};
+        given.read(first, pass.columns, rhs);
+        work(pass);
+      }
+    };
+    // A fault found halfway would leave its member's B half overwritten.
+    const bool in_place = x.values == b.values;
+    if (in_place && b.columns > width) for_passes([&](const Pass& pass) { find_invalid_columns(pass); });
+    for_passes([&](const Pass& pass) {
       solve_pass(pass);
-      wanted.write(first, pass.columns, solution);
-    }
+      if (in_place) restore_invalid_members(pass);
+      wanted.write(pass.first, pass.columns, solution);
+    });
     device_->synchronize();
   }
 
@@ -134,6 +144,11 @@ class TypedBatch final : public BatchSolver {
 
   const Member& member(Index k) const { return forest_->members()[k]; }
   bool is_definite() const { return declaration_.symmetry == ARBORLU_POSITIVE_DEFINITE; }
+
+  Solver& lone_solver(Knowledge& known) const {
+    known.lone->options.follow(options_);
+    return *known.lone;
+  }
 
   // The members in the forest for which test(member) holds.
   template <class Test>
@@ -172,13 +187,7 @@ class TypedBatch final : public BatchSolver {
   }
 
   void load(const Visit& visit, const void* values, arborlu_memory memory) {
-    const Count count = forest_->given(), bytes = count * Count{sizeof(T)};
-    if (count > 0) check_array(values, memory, "the values");
-    if (count > 0 && !visit.reaches(values, memory, alignof(T))) {
-      visit.copy_rows(staged_values_.reserve(*device_, count), bytes, values, bytes, bytes, 1, memory);
-      values = staged_values_.data();
-    }
-    take_values(static_cast<const T*>(values));
+    take_values(visit.stage(values, memory, forest_->given(), staged_values_));
   }
 
   void take_values(const T* given) {
@@ -231,8 +240,7 @@ class TypedBatch final : public BatchSolver {
   void send_alone(const MemberList& list) {
     for (const Index k : list)
       for_one(known_[k].fault, [&] {
-        analysed_options_.threads = options_.threads;
-        analysed_options_.stream = options_.stream;
+        analysed_options_.follow(options_);
         auto solver = make_lone_solver(member(k), forest_->values_of(member(k)).data(), declaration_,
                                        analysed_options_);
         solver->factor();
@@ -248,7 +256,7 @@ class TypedBatch final : public BatchSolver {
       fail(ARBORLU_INVALID_INPUT, "there are no values to factor: give them to arborlu_refactor");
     wanted_ = false;
     for (Knowledge& known : known_)
-      if (known.lone) known.lone->factor();
+      if (known.lone) lone_solver(known).factor();
     if (!forest_->has_scaling()) reweigh(all_of(forest_->members()));
     // New zeros may hide a singular structure behind rounding errors.
     reweigh(forest_->without_transversal(where([&](Index k) { return !known_[k].weighed; })));
@@ -278,6 +286,27 @@ class TypedBatch final : public BatchSolver {
                     std::max(statistics_[ARBORLU_STAT_NORMWISE_ERROR], normwise));
   }
 
+  bool has_finite_rhs(Index k, const Pass& pass) {
+    return for_one(reports[k], [&] {
+      require_finite<T>(forest_->matrix(), {pass.b.values + member(k).first_row, pass.b.ld},
+                        member(k).order(), pass.columns, pass.first, declaration_.base, "B");
+    });
+  }
+
+  void find_invalid_columns(const Pass& pass) {
+    if (all_finite<T>(forest_->matrix(), pass.b, forest_->order(), pass.columns)) return;
+    for (Index k = 0; k < length(known_); ++k) has_finite_rhs(k, pass);
+  }
+
+  void restore_invalid_members(const Pass& pass) {
+    constexpr Count scalar = sizeof(T);
+    for (Index k = 0; k < length(known_); ++k)
+      if (reports[k].status == ARBORLU_INVALID_INPUT)
+        device_->copy_rows(pass.x.values + member(k).first_row, pass.x.ld * scalar,
+                           pass.b.values + member(k).first_row, pass.b.ld * scalar,
+                           member(k).order() * scalar, pass.columns);
+  }
+
   void solve_pass(const Pass& pass) {
     std::vector<MemberVerdict> verdicts;
     MemberList failed;
@@ -302,14 +331,11 @@ class TypedBatch final : public BatchSolver {
     MemberReport& report = reports[k];
     if (report.status == ARBORLU_SUCCESS && known_[k].fault.status != ARBORLU_SUCCESS)
       report = known_[k].fault;
-    const bool finite = for_one(report, [&] {
-      require_finite<T>(forest_->matrix(), b, n, pass.columns, pass.first, declaration_.base, "B");
-    });
-    if (!finite || !known_[k].lone) {
+    if (!has_finite_rhs(k, pass) || !known_[k].lone) {
       report.backward_error = NAN;
       return forest_->matrix().backend().for_each(n, pass.columns, Combine<T>{NAN, b, 0, x});
     }
-    Solver& lone = *known_[k].lone;
+    Solver& lone = lone_solver(known_[k]);
     const arborlu_memory memory = device_->is_gpu() ? ARBORLU_DEVICE_MEMORY : ARBORLU_HOST_MEMORY;
     const bool unblemished = report.status == ARBORLU_SUCCESS;
     const bool solved = for_one(report, [&] {

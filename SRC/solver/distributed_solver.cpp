@@ -63,13 +63,16 @@ void DistributedSolver::analyse_blocks() {
   astray_ = false;
 }
 
+void DistributedSolver::pass_on_options() {
+  inner_->options.follow(options);
+  if (options.threads == 0) inner_->options.threads = grid_.cores;
+}
+
 Solver& DistributedSolver::enter() {
   blocks();
   grid_.ranks.meet(Meeting::call);
   entered_ = true;
-  inner_->options.threads = options.threads > 0 ? options.threads : grid_.cores;
-  inner_->options.memory_limit = options.memory_limit;
-  inner_->options.stream = options.stream;
+  pass_on_options();
   if (astray_) analyse_blocks();
   return *inner_;
 }
@@ -108,8 +111,14 @@ void DistributedSolver::refactor(const void* values, arborlu_memory memory) {
 }
 
 void DistributedSolver::release_factors() {
+  blocks();
   factored_ = false;
-  enter().release_factors();
+  pass_on_options();
+  if (!astray_) return inner_->release_factors();
+  // The next call analyses again, so nothing of the inner solver is needed but its options.
+  std::unique_ptr<Solver> fresh = make_solver(scalar_);
+  fresh->options = inner_->options;
+  inner_ = std::move(fresh);
 }
 
 void DistributedSolver::solve(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,

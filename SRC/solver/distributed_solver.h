@@ -8,7 +8,7 @@
 
 namespace arborlu::detail {
 
-// Its calls must be made inside collectively().
+// Its calls must be made inside collectively(), but for release_factors(), which waits for no other rank.
 class DistributedSolver final : public Solver {
  public:
   DistributedSolver(const Communicator& ranks, const arborlu_grid& shape,
@@ -46,6 +46,7 @@ class DistributedSolver final : public Solver {
   RowBlocks schur_blocks();
   void agree_on(arborlu_operation operation) const;
   void agree_on_options();
+  void pass_on_options();
   void analyse_blocks();
   Solver& enter();  // Collective. The inner solver, in the same state on all ranks.
 

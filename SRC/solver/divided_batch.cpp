@@ -96,10 +96,15 @@ class DividedBatch final : public BatchSolver {
     }
     ranks_.broadcast(columns);
     ranks_.broadcast(operation);
-    Bytes own = scatter(b, rows_, columns, "B");
-    const arborlu_dense both{own.data(), columns, 0, ARBORLU_HOST_MEMORY};
-    work([&] { local_->solve(operation, both, both, checked); });
-    gather(own, x, columns);
+    bool in_place = x.values == b.values;
+    ranks_.broadcast(in_place);
+    Bytes given = scatter(b, rows_, columns, "B"), apart(in_place ? 0 : given.size());
+    Bytes& found = in_place ? given : apart;
+    work([&] {
+      local_->solve(operation, {given.data(), columns, 0, ARBORLU_HOST_MEMORY},
+                    {found.data(), columns, 0, ARBORLU_HOST_MEMORY}, checked);
+    });
+    gather(found, x, columns);
   }
 
  private:

@@ -1,6 +1,7 @@
 // The members of a batch on one device, factored and solved as one matrix whose tree is a forest.
 #pragma once
 
+#include "solver/call.h"
 #include "solver/member_solve.h"
 #include "solver/placement.h"
 

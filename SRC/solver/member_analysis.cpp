@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "solver/call.h"
 #include "solver/device_matrix.h"
 #include "solver/placement.h"
 

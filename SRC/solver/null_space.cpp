@@ -120,11 +120,10 @@ Array<Index> null_positions(System<T>& system) {
   system.widen();
   system.reveal_null_pivots();
   system.sharpen();
-  const Array<T> pivots = system.spectrum();
+  const Array<T> pivots = system.revealed_spectrum();
   Array<Index> positions;
   for (Index p = 0; p < length(pivots); ++p)
     if (pivots[p] == T(0)) positions.push_back(p);
-  if (!positions.empty() && system.probe(false).status == ARBORLU_SUCCESS) positions.clear();
   return positions;
 }
 

@@ -6,7 +6,6 @@
 namespace arborlu::detail {
 
 // Leaves factors of full precision that are accurate by themselves, and returns where their null pivots are.
-// Small pivots are not null in a matrix that reaches a random right-hand side.
 template <class T>
 Array<Index> null_positions(System<T>& system);
 

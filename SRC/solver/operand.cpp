@@ -1,5 +1,7 @@
 #include "solver/operand.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 
 namespace arborlu::detail {
@@ -34,6 +36,12 @@ Index pass_width(const Device& device, Count columns, Count bytes_each) {
 }
 
 template <class T>
+bool all_finite(DeviceMatrix<T>& a, Columns<const T> x, Index rows, Index columns) {
+  const Measures found = a.reduce(rows, columns, FindFault<T>{x, nullptr, rows});
+  return std::none_of(found.begin(), found.begin() + columns, [](const Maxima& m) { return m.value[0] > 0; });
+}
+
+template <class T>
 void require_finite(DeviceMatrix<T>& a, Columns<const T> x, Index rows, Index columns, Count first, int base,
                     const char* name) {
   const Measures found = a.reduce(rows, columns, FindFault<T>{x, nullptr, rows});
@@ -43,7 +51,8 @@ void require_finite(DeviceMatrix<T>& a, Columns<const T> x, Index rows, Index co
            rows - static_cast<Index>(found[c].value[0]) + base, first + c + base);
 }
 
-#define INSTANTIATE(T) \
+#define INSTANTIATE(T)                                                        \
+  template bool all_finite(DeviceMatrix<T>&, Columns<const T>, Index, Index); \
   template void require_finite(DeviceMatrix<T>&, Columns<const T>, Index, Index, Count, int, const char*);
 ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -1,8 +1,8 @@
 // One of the caller's dense arrays, and its way to a device and back.
 #pragma once
 
+#include "solver/call.h"
 #include "solver/device_matrix.h"
-#include "solver/placement.h"
 
 namespace arborlu::detail {
 
@@ -14,6 +14,9 @@ void check_same_columns(const arborlu_dense& b, const arborlu_dense& other, cons
 
 // How many of the columns to take in one pass, where each needs that much more of the device's memory.
 Index pass_width(const Device& device, Count columns, Count bytes_each);
+
+template <class T>
+bool all_finite(DeviceMatrix<T>& a, Columns<const T> x, Index rows, Index columns);
 
 // Throws, naming the entry, unless these of the caller's columns are finite. They are on the matrix's device,
 // and `first` is the number of the first.

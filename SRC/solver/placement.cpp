@@ -1,7 +1,5 @@
 #include "solver/placement.h"
 
-#include <cstring>
-
 #include "CplusplusFactor/cpu/cpu_backend.h"
 #include "CplusplusFactor/cuda/cuda_backend.h"
 #include "base/error.h"
@@ -74,48 +72,6 @@ std::unique_ptr<Device> choose_device(const Options& options, arborlu_memory mem
 template <class T>
 std::unique_ptr<Backend<T>> make_backend(Device& device, const Options& options) {
   return (device.is_gpu() ? cuda::make_backend<T> : cpu::make_backend<T>)(device, options.tile_size);
-}
-
-void check_array(const void* pointer, arborlu_memory memory, const char* name) {
-  if (memory != ARBORLU_HOST_MEMORY && memory != ARBORLU_DEVICE_MEMORY)
-    fail(ARBORLU_INVALID_INPUT, "the memory of {} is {}, which is no arborlu_memory", name,
-         static_cast<int>(memory));
-  if (pointer == nullptr) fail(ARBORLU_INVALID_INPUT, "the pointer to {} is null", name);
-  if (memory == ARBORLU_DEVICE_MEMORY) cuda::check_device_pointer(pointer, name);
-}
-
-HostMatrix::HostMatrix(const arborlu_matrix& a, Count scalar_bytes, void* stream) : matrix_(a) {
-  const Count n = narrow(a.n, "the order n"), entries = narrow(a.entries, "the number of entries");
-  const auto fetch = [&](const void*& pointer, Array<std::byte>& copy, Count bytes, Count alignment,
-                         const char* name) {
-    if (pointer == nullptr || bytes == 0) return;
-    check_array(pointer, a.memory, name);
-    if (a.memory == ARBORLU_HOST_MEMORY && reinterpret_cast<std::uintptr_t>(pointer) % alignment == 0) return;
-    copy.resize(bytes);
-    if (a.memory == ARBORLU_HOST_MEMORY)
-      std::memcpy(copy.data(), pointer, bytes);
-    else
-      cuda::transfer(copy.data(), bytes, pointer, bytes, bytes, 1, stream);
-    pointer = copy.data();
-  };
-  const Count index = a.index_type == ARBORLU_INT64 ? 8 : 4;
-  fetch(matrix_.rows, rows_, (a.format == ARBORLU_CSR ? n + 1 : entries) * index, index, "the rows");
-  fetch(matrix_.columns, columns_, (a.format == ARBORLU_CSC ? n + 1 : entries) * index, index, "the columns");
-  fetch(matrix_.values, values_, entries * scalar_bytes, scalar_bytes, "the values");
-  matrix_.memory = ARBORLU_HOST_MEMORY;
-}
-
-bool Visit::reaches(const void* pointer, arborlu_memory memory, std::size_t alignment) const {
-  return (memory == ARBORLU_DEVICE_MEMORY) == device_.is_gpu() &&
-         reinterpret_cast<std::uintptr_t>(pointer) % alignment == 0;
-}
-
-void Visit::copy_rows(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes, Count rows,
-                      arborlu_memory memory) const {
-  if (memory == ARBORLU_DEVICE_MEMORY && !device_.is_gpu())
-    cuda::transfer(to, to_pitch, from, from_pitch, bytes, rows, stream_);
-  else
-    device_.copy_rows(to, to_pitch, from, from_pitch, bytes, rows);
 }
 
 #define INSTANTIATE(T) template std::unique_ptr<Backend<T>> make_backend<T>(Device&, const Options&);

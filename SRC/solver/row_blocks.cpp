@@ -5,19 +5,11 @@
 #include <numeric>
 
 #include "CplusplusFactor/cuda/cuda_backend.h"
-#include "solver/placement.h"
+#include "solver/call.h"
+#include "sparse/fields.h"
 
 namespace arborlu::detail {
 namespace {
-
-// A C caller can store any integer in an enumeration, so the field is read as one.
-template <class Field>
-void check_field(const Field& field, int last, const char* name) {
-  int value = 0;
-  std::memcpy(&value, &field, sizeof(value));
-  if (value < 0 || value > last)
-    fail(ARBORLU_INVALID_INPUT, "the matrix's {} is {}, not one of 0 to {}", name, value, last);
-}
 
 // For each entry, its index from one of the caller's arrays, which must lie in `lines`.
 class Indices {

@@ -62,6 +62,7 @@ class SchurPasses {
       fail(ARBORLU_INACCURATE,
            "the solve with A11 for column {} has a backward error of {:.1e} after every repair", failed_,
            verdict_.backward_error);
+    if (overflowed_) fail(ARBORLU_INACCURATE, "an entry of the result is too large for the scalar type");
   }
 
   void fetch(const CallerColumns<T>& from, Columns<T> to, Index rows, const char* name) {
@@ -91,6 +92,7 @@ class SchurPasses {
   void take_residual() {
     border_.whole().residual(operation_, b, x, r_, count_);
     backend_.for_each(m, count_, MoveRows<T>{r_, border_.kept(), small, nullptr});
+    overflowed_ = overflowed_ || !all_finite<T>(border_.whole(), small, m, count_);
   }
 
  private:
@@ -107,6 +109,7 @@ class SchurPasses {
   Count first_ = 0, failed_ = 0;
   Index count_ = 0;
   Verdict verdict_;
+  bool overflowed_ = false;
 };
 
 // The factors' own update serves if they are accurate without refinement, and A11 is regular.
@@ -114,8 +117,32 @@ template <class T>
 Columns<const T> vouched_update(System<T>& system) {
   const auto update = [&] { return system.inverse().factors().last_update(); };
   const bool serves = system.order() > 0 && update().values != nullptr && system.sharpen() &&
-                      system.probe(false).status == ARBORLU_SUCCESS;
+                      system.regularity() == Regularity::regular;
   return serves ? update() : Columns<const T>{nullptr, 0};
+}
+
+// Returns false if the factors do not hold S, or if it overflowed there.
+template <class T>
+bool read_complement(System<T>& system, const CallerColumns<T>& out, Index m) {
+  const Columns<const T> update = vouched_update(system);
+  if (update.values == nullptr) return false;
+  Border<T>& border = *system.border();
+  DeviceMatrix<T>& a = border.whole();
+  const Index width = pass_width(system.device(), m, Count{sizeof(T)} * m);
+  const Buffer<T> storage(system.device(), Count{m} * width);
+  const Columns<T> block{storage.data(), m};
+  const ScaledMatrix<T> scaled = a.scaled();
+  for (Index first = 0; first < m; first += width) {
+    const Index count = std::min(width, m - first);
+    a.backend().for_each(
+        m, count,
+        ReadComplement<T>{update, system.analysed().symmetry, a.rows(ARBORLU_NO_TRANSPOSE), border.kept(),
+                          scaled.row_scale, scaled.column_scale, first, block});
+    if (!all_finite<T>(a, block, m, count)) return false;
+    out.write(first, count, block);
+  }
+  system.device().synchronize();
+  return true;
 }
 
 }  // namespace
@@ -127,28 +154,8 @@ void find_schur(System<T>& system, const Visit& visit, const arborlu_dense& s) {
   if (s.columns != m)
     fail(ARBORLU_INVALID_INPUT, "S has {} columns, but there are {} Schur unknowns", s.columns, m);
   const CallerColumns<T> out(visit, s, m, "S");
-  DeviceMatrix<T>& a = border.whole();
+  if (read_complement(system, out, m)) return;
   Device& device = system.device();
-
-  if (const Columns<const T> update = vouched_update(system); update.values != nullptr) {
-    const Index width = pass_width(device, m, Count{sizeof(T)} * m);
-    const Buffer<T> block(device, Count{m} * width);
-    const ScaledMatrix<T> scaled = a.scaled();
-    for (Index first = 0; first < m; first += width) {
-      const Index count = std::min(width, m - first);
-      a.backend().for_each(m, count,
-                           ReadComplement<T>{update,
-                                             system.analysed().symmetry,
-                                             a.rows(ARBORLU_NO_TRANSPOSE),
-                                             border.kept(),
-                                             scaled.row_scale,
-                                             scaled.column_scale,
-                                             first,
-                                             {block.data(), m}});
-      out.write(first, count, {block.data(), m});
-    }
-    return device.synchronize();
-  }
   SchurPasses<T> passes(system, ARBORLU_NO_TRANSPOSE, m);
   const T minus_one = -1;
   passes.run([&](Count first, Index count) {

@@ -22,6 +22,13 @@ struct Options {
   Array<Index> schur_unknowns;
   void* stream = nullptr;
   Grid* grid = nullptr;  // Whose ranks all run this solver in step.
+
+  // Takes those that count at every call, and not only at an analysis.
+  void follow(const Options& other) {
+    threads = other.threads;
+    memory_limit = other.memory_limit;
+    stream = other.stream;
+  }
 };
 
 class Statistics {

@@ -118,9 +118,8 @@ class TypedSolver final : public Solver {
       fail(ARBORLU_INVALID_INPUT,
            "inertia needs a matrix that was given as real symmetric, Hermitian or positive definite");
     system_->factor_even_if_singular();
-    system_->reveal_null_pivots();
     std::array<Count, 3> counts{};
-    for (const T pivot : system_->spectrum())
+    for (const T pivot : system_->revealed_spectrum())
       ++counts[real_part(pivot) > 0 ? 0 : real_part(pivot) < 0 ? 1 : 2];
     return counts;
   }
@@ -128,6 +127,8 @@ class TypedSolver final : public Solver {
   void report_pivots(const PivotReport& report) override {
     const Call call = enter();
     whole_system().factor_even_if_singular();
+    // This comes first, since it may change the order and the scaling.
+    const Array<T> spectrum = report.pivots != nullptr ? system_->revealed_spectrum() : Array<T>();
     const Singletons& singletons = system_->analysed().analysis.singletons;
     const Scaling& scaling = system_->weighing().scaling;
     const auto join = [](auto* out, const auto&... parts) {
@@ -148,7 +149,7 @@ class TypedSolver final : public Solver {
       return pivots;
     };
     Array<T> pivots(system_->order());
-    join(pivots.data(), scaled(singletons.leading), system_->spectrum(), scaled(singletons.trailing));
+    join(pivots.data(), scaled(singletons.leading), spectrum, scaled(singletons.trailing));
     std::memcpy(report.pivots, pivots.data(), bytes_of(pivots));
   }
 

@@ -1,7 +1,6 @@
 #include "solver/system.h"
 
 #include <algorithm>
-#include <random>
 
 #include "CplusplusFactor/grid/grid_engine.h"
 #include "base/error.h"
@@ -147,15 +146,10 @@ void System<T>::factor_even_if_singular() {
 
 template <class T>
 void System<T>::load(const Visit& visit, const void* values, arborlu_memory memory) {
-  const Count count = analysed_->matrix.map.given, bytes = count * Count{sizeof(T)};
-  if (count > 0) check_array(values, memory, "the values");
-  if (!visit.reaches(values, memory, alignof(T))) {
-    visit.copy_rows(staged_values_.reserve(*device_, count), bytes, values, bytes, bytes, 1, memory);
-    values = staged_values_.data();
-  }
+  const T* given = visit.stage(values, memory, analysed_->matrix.map.given, staged_values_);
   factored_ = known_.wanted = false;
-  if (border_) border_->whole().load(static_cast<const T*>(values));
-  if (matrix_->load(static_cast<const T*>(values))) known_ = {};
+  if (border_) border_->whole().load(given);
+  if (matrix_->load(given)) known_ = {};
 }
 
 template <class T>
@@ -204,7 +198,13 @@ void System<T>::factor_values() {
   if (!inverse_) plan();
   make_room();
   if (symmetry_ == Symmetry::definite) {
-    const bool declared = analysed_->symmetry == Symmetry::definite, positive = replay();
+    const bool declared = analysed_->symmetry == Symmetry::definite;
+    bool positive = replay();
+    // Under the scaling of other values, a pivot may have overflowed or underflowed.
+    if (declared && !positive && !known_.weighed) {
+      reweigh(ScalingMethod::automatic);
+      positive = replay();
+    }
     // Single precision may have rounded a small pivot to either sign.
     if ((declared && (!positive || small_pivots_) && widen()) || positive) return;
     if (declared) {
@@ -226,6 +226,7 @@ template <class T>
 bool System<T>::replay() {
   const NamedRange range(*device_, "factor");
   factored_ = vouched_ = false;
+  regularity_.reset();
   const int notices = inverse_->factors().factor(matrix_->scaled());
   factored_ = true;
   small_pivots_ = (notices & small_pivot) != 0;
@@ -305,11 +306,12 @@ bool System<T>::repair() {
     adopt(analyse_once(grid_, analysed_->matrix.pattern, magnitudes(), analysed_->request));
   const double least = std::max(is_single<T> ? least_single_threshold : 0,
                                 weighing().weak_diagonal ? 0 : least_strong_threshold);
-  SearchResult found =
-      search({std::max(repair.threshold, least), repair.finds_null_pivots ? null_level<T>(order()) : 0});
+  const double threshold = std::max(repair.threshold, least);
+  SearchResult found = search({threshold, repair.finds_null_pivots ? null_level<T>(order()) : 0});
   tree_ = std::make_shared<const Tree>(std::move(found.tree));
   expects_search_ = false;
   ++known_.repairs;
+  known_.threshold = threshold;
   statistics_.add(ARBORLU_STAT_SEARCHES, 1);
   statistics_.set(ARBORLU_STAT_DELAYED_PIVOTS, found.delayed);
   plan();
@@ -317,6 +319,11 @@ bool System<T>::repair() {
   replay();
   statistics_.set(ARBORLU_STAT_SECONDS_SEARCH, clock.seconds());
   return true;
+}
+
+template <class T>
+bool System<T>::repair_keeping_null_pivots() {
+  return known_.repairs < length(repairs) && repairs[known_.repairs].finds_null_pivots && repair();
 }
 
 template <class T>
@@ -376,51 +383,20 @@ Verdict System<T>::solve(arborlu_operation operation, Columns<const T> b, Column
     statistics_.add(ARBORLU_STAT_GMRES_ITERATIONS, verdict.gmres_iterations);
     statistics_.add(ARBORLU_STAT_SECONDS_REFINEMENT, verdict.refinement_seconds);
     // A null pivot can match what rounding made of a singular A, and then the correction is small by chance.
-    const bool nulls = known_.weighed ? statistics_[ARBORLU_STAT_NULL_PIVOTS] > 0 : small_pivots_;
-    if (verdict.status == ARBORLU_SUCCESS && nulls && verdict.residual > Judgement<T>::gross_residual)
+    if (verdict.status == ARBORLU_SUCCESS && verdict.residual > Judgement<T>::gross_residual &&
+        (!known_.weighed || statistics_[ARBORLU_STAT_NULL_PIVOTS] > 0) &&
+        regularity() != Regularity::regular) {
+      if (!known_.weighed) {  // Only the values' own scaling says which pivots are null.
+        reweigh(ScalingMethod::automatic);
+        continue;
+      }
       verdict.status = ARBORLU_SINGULAR;
+    }
     was_singular = was_singular || (verdict.status == ARBORLU_SINGULAR && is_searched());
     if (!is_final(verdict) && (widen() || repair())) continue;
     if (was_singular && verdict.status == ARBORLU_INACCURATE) verdict.status = ARBORLU_SINGULAR;
     return verdict;
   }
-}
-
-template <class T>
-Verdict System<T>::probe(bool consistent) {
-  const Count n = order();
-  const Array<double>& scale = consistent ? weighing().scaling.columns : weighing().scaling.rows;
-  Array<T> random(n);
-  std::minstd_rand engine;
-  std::uniform_real_distribution<double> uniform(-1, 1);
-  for (Index i = 0; i < n; ++i)
-    random[i] = static_cast<Real<T>>(uniform(engine) * (consistent ? scale[i] : 1 / scale[i]));
-  const Buffer<T> vectors(*device_, 2 * n);
-  const Columns<T> b{vectors.data(), n}, x = b.from(1);
-  device_->zero(b.values, n * Count{sizeof(T)});
-  device_->copy((consistent ? x : b).values, random.data(), n);
-  if (consistent) matrix_->residual(ARBORLU_NO_TRANSPOSE, b, x, b, 1);
-  return checked_.run(inverse(), ARBORLU_NO_TRANSPOSE, b, x, 1, false);
-}
-
-template <class T>
-void System<T>::vouch() {
-  inverse();
-  while (!vouched_ && order() > 0) {
-    const double error = probe(true).backward_error;
-    vouched_ = error <= tolerance<T>;
-    if (!vouched_ && !widen() && !repair())
-      fail(ARBORLU_INACCURATE,
-           "the factors are inaccurate: a probe solve has a backward error of {:.1e} after every repair",
-           error);
-  }
-}
-
-template <class T>
-void System<T>::reveal_null_pivots() {
-  vouch();
-  if (mixed_ && order() > 0 && probe(false).status != ARBORLU_SUCCESS && widen()) vouch();
-  if (small_pivots_ && !known_.weighed && probe(false).status != ARBORLU_SUCCESS && repair()) vouch();
 }
 
 // What single precision made of the pivots says nothing of full precision, so this starts from the analysis.
@@ -434,15 +410,8 @@ bool System<T>::widen() {
   expects_search_ = tree_ != analysed_tree_ && weighing().weak_diagonal && !analysed_->analysis.matched;
   tree_ = analysed_tree_;
   known_.repairs = 0;
+  known_.threshold = 0;
   factor_values();
-  return true;
-}
-
-// The last repair would lose the null pivots.
-template <class T>
-bool System<T>::sharpen() {
-  while (order() > 0 && !(probe(true).first_error <= tolerance<T>))
-    if (known_.repairs + 1 >= length(repairs) || !repair()) return false;
   return true;
 }
 

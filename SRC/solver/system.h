@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solver/border.h"
+#include "solver/call.h"
 #include "solver/checked_solve.h"
 #include "solver/placement.h"
 
@@ -24,6 +25,13 @@ struct Analysed {
 
   // What the caller calls a row or a column of the matrix.
   Index name_of(Index i) const { return (partition ? partition->interior[i] : i) + base; }
+};
+
+// What a solve for a random right-hand side shows of a matrix.
+enum class Regularity {
+  regular,
+  doubtful,  // Singular but for rounding errors, or ill-conditioned, or badly scaled: the pivots must decide.
+  singular
 };
 
 template <class T>
@@ -75,8 +83,14 @@ class System {
   // Throws unless a probe solve converges by refinement alone, after any repairs.
   void vouch();
 
-  // Settles whether small pivots are null, which takes a scaling that was made for these values.
+  // Takes one probe solve for each set of factors. In a regular matrix no pivot is null, however small.
+  Regularity regularity();
+
+  // Vouches for the factors. Unless the matrix is regular, replaces them by ones that show its null pivots.
   void reveal_null_pivots();
+
+  // The tree's pivots as spectrum_of gives them, once revealed. Throws if a singular matrix has no null one.
+  Array<T> revealed_spectrum();
 
   // Replaces mixed precision by factors of full precision, until the next analysis. False if they are so
   // already.
@@ -85,14 +99,8 @@ class System {
   // Repairs the factors until a probe solve needs no refinement to pass. False if no repair achieves that.
   bool sharpen();
 
-  // Solves for a seeded random solution, or for a random right-hand side, which a singular matrix cannot
-  // reach.
-  Verdict probe(bool consistent);
-
   Border<T>* border() { return border_ ? &*border_ : nullptr; }
 
-  // The singletons' values are not among these. See spectrum_of.
-  Array<T> spectrum();
   const Tree& tree() const { return *tree_; }
   const Weighing& weighing() const { return analysed_->analysis.weighing; }
   Array<T> values() const { return matrix_->download_values(); }
@@ -104,6 +112,16 @@ class System {
   void make_room();
   bool replay();
   void count_null_pivots();
+  Array<T> spectrum();
+
+  // Solves for a seeded random solution, or for a random right-hand side, which a singular matrix cannot
+  // reach.
+  Verdict probe(bool consistent, Array<T>* solution = nullptr);
+
+  double distance_to_singular(const Array<T>& x);
+
+  bool improve_null_pivots();
+  bool repair_keeping_null_pivots();
   void require_symmetry();
   void factor_values();
   bool is_searched() const { return !mixed_ && known_.repairs > 0; }  // In full precision, on these values.
@@ -139,7 +157,9 @@ class System {
     bool wanted = false;   // Factors were asked for, and made.
     bool counted = false;  // The statistics hold their null pivots, under the present plan and scaling.
     Index repairs = 0;     // That were tried.
+    double threshold = 0;  // Of the last of them.
   } known_;
+  std::optional<Regularity> regularity_;  // As the present factors show it.
   bool factored_ = false, vouched_ = false, small_pivots_ = false;
 };
 

@@ -1,22 +1,14 @@
 #include "sparse/canonical.h"
 
-#include <bit>
 #include <cstdint>
 #include <functional>
 
 #include "base/error.h"
+#include "sparse/fields.h"
 #include "sparse/grouping.h"
 
 namespace arborlu::detail {
 namespace {
-
-// A C caller can store any integer in an enumeration, so the field is read as one.
-template <class Field>
-void check_field(const Field& field, int last, const char* name) {
-  const int value = std::bit_cast<int>(field);
-  if (value < 0 || value > last)
-    fail(ARBORLU_INVALID_INPUT, "the matrix's {} is {}, not one of 0 to {}", name, value, last);
-}
 
 void check_fields(const arborlu_matrix& a) {
   check_field(a.format, ARBORLU_TRIPLETS, "format");

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "superlu/block.h"
 #include "superlu/grid.h"
@@ -80,19 +81,11 @@ class Factors {
     published_searches_ = statistic(ARBORLU_STAT_SEARCHES);
   }
 
-  // Collective. Nothing checks what a program reads from the pivots, so a probe first vouches for the
-  // factors. False if there are none, or none that pass.
+  // Collective. False if there are no factors, or none that a probe vouches for.
   bool copy_pivots(int_t n, T* diagonal) const {
     if (info_ != 0 || published_searches_ < 0 || n != n_) return false;
-    std::int64_t inertia[3];
-    const Dense<T> no_columns(nullptr, 0);
-    const arborlu_status probe =
-        hermitian_ ? arborlu_get_inertia(solver(), inertia)
-                   : arborlu_apply_factors(solver(), ARBORLU_NO_TRANSPOSE, &no_columns, &no_columns);
     Pivoting current(n_);
-    if ((probe != ARBORLU_SUCCESS && probe != ARBORLU_SINGULAR) ||
-        current.read(solver(), diagonal) != ARBORLU_SUCCESS)
-      return false;
+    if (current.read(solver(), diagonal) != ARBORLU_SUCCESS) return false;
     current.express(diagonal, published_);
     return true;
   }
@@ -105,6 +98,7 @@ class Factors {
   void release() {
     arborlu_release_factors(solver());
     info_ = no_factors;
+    released_ = true;
   }
 
  private:
@@ -133,6 +127,8 @@ class Factors {
 
     published_searches_ = -1;
     if (same && hermitian == hermitian_) {
+      // Ranks may have freed their factors alone, and must go on alike.
+      if (!on_all_ranks(!std::exchange(released_, false), grid.comm)) arborlu_release_factors(solver());
       check(arborlu_refactor(solver(), given.values, ARBORLU_HOST_MEMORY), grid.comm);
     } else {
       pattern_.clear();
@@ -192,7 +188,7 @@ class Factors {
   std::vector<std::size_t> pattern_;  // The fingerprint of what was analysed, or empty.
   int_t n_ = 0, lines_ = 0;
   int ranks_ = 0;
-  bool hermitian_ = false;
+  bool hermitian_ = false, released_ = false;
   int info_ = no_factors;  // Of the last factorization.
   Pivoting published_{0};
   double published_searches_ = -1;  // A solve that repairs the factors adds a search.

@@ -200,7 +200,11 @@ TEST_P(Batches, MembersThatFailSpoilNoOther) {
                              {ARBORLU_SUCCESS, ARBORLU_SINGULAR, ARBORLU_SUCCESS, ARBORLU_SINGULAR,
                               ARBORLU_INVALID_INPUT, ARBORLU_SUCCESS, ARBORLU_INVALID_INPUT}));
     EXPECT_EQ(batch.message(6), "the entry of B in row 2, column 1 is NaN or infinite");
-    EXPECT_TRUE(std::isnan(solver.solve(b).x[4 * 16].real()));
+    Argument rhs = solver.argument(b, 7 * 16), x = solver.argument(b, 7 * 16);
+    EXPECT_TRUE(
+        solver.gave(arborlu_solve(solver.handle(), ARBORLU_NO_TRANSPOSE, &rhs, &x), ARBORLU_SINGULAR));
+    EXPECT_TRUE(std::isnan(x.result()[4 * 16].real()));
+    EXPECT_EQ(solver.solve(b).x[4 * 16], b[4 * 16]);
 
     ASSERT_TRUE(solver.gave(batch.refactor(good)));
     EXPECT_TRUE(batch.solves(batch.random_rhs(1)));
@@ -220,6 +224,34 @@ TEST_P(Batches, AMemberThatIsNotWhatWasDeclaredSaysSo) {
     EXPECT_EQ(solver.members().statuses, expected);
     EXPECT_TRUE(batch.solves(batch.random_rhs(1), ARBORLU_NO_TRANSPOSE, expected));
   });
+}
+
+TEST_P(Batches, AnInvalidMemberKeepsItsBWhereXIsB) {
+  Subject solver(ARBORLU_DOUBLE, GetParam());
+  Batch batch(solver);
+  ASSERT_TRUE(solver.gave(batch.load(Systems(3, convection(2, 2)), true)));
+  for (const int columns : {2, 70}) {
+    Values b = batch.random_rhs(columns);
+    b.back() = INFINITY;
+    EXPECT_TRUE(
+        batch.solves(b, ARBORLU_NO_TRANSPOSE, {ARBORLU_SUCCESS, ARBORLU_SUCCESS, ARBORLU_INVALID_INPUT}));
+    const Values x = solver.solve(b).x;
+    for (std::size_t e = 8; e < b.size(); e += 12) EXPECT_TRUE(std::equal(&b[e], &b[e] + 4, &x[e])) << e;
+  }
+}
+
+// The second solve leaves the forest's memory as it is, but the lone solver must search its pivots.
+TEST_P(Batches, ALoneMemberFollowsTheMemoryLimit) {
+  Subject solver(ARBORLU_DOUBLE, GetParam());
+  Batch batch(solver);
+  ASSERT_TRUE(solver.gave(batch.load({laplacian(12, 12, 1, 0)}, false)));
+  ASSERT_TRUE(batch.solves(Values(144, 1), ARBORLU_NO_TRANSPOSE, {ARBORLU_SINGULAR}));
+  ASSERT_EQ(solver.statistic(ARBORLU_STAT_LONE_MEMBERS), 1);
+  solver.set(ARBORLU_OPTION_MEMORY_LIMIT, 1000);
+  Values nearly_consistent(144);
+  nearly_consistent[0] = 1;
+  nearly_consistent[1] = -1 + 1e-8;
+  EXPECT_TRUE(solver.gave(solver.solve(nearly_consistent).status, ARBORLU_OUT_OF_MEMORY));
 }
 
 TEST_P(Batches, RepeatBitForBit) {

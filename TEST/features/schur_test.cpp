@@ -57,6 +57,16 @@ void check_all(const Subject& solver, const List& kept, int columns = 2) {
   }
 }
 
+TEST_P(Schur, ThatOverflowsIsNoSuccess) {
+  Subject solver(ARBORLU_FLOAT, GetParam());
+  ASSERT_TRUE(solver.gave(keep(solver, {1})));
+  ASSERT_TRUE(solver.gave(solver.load({2, {{0, 0, 1e-20}, {0, 1, 1e15}, {1, 0, 1e15}, {1, 1, 1}}})));
+  EXPECT_TRUE(solver.gave(schur_by(solver, 1).status, ARBORLU_INACCURATE, "too large"));
+  const Argument b = solver.argument({1e15, 0}, 2), g = solver.argument({0}, 1);
+  EXPECT_TRUE(solver.gave(arborlu_condense(solver.handle(), ARBORLU_NO_TRANSPOSE, &b, &g), ARBORLU_INACCURATE,
+                          "too large"));
+}
+
 TEST_P(Schur, IsLapacksForEachKindOfMatrix) {
   const std::vector<std::pair<System, List>> cases{
       {convection(7, 6, 2), {83, 3, 40, 41, 17}},

@@ -80,6 +80,16 @@ TEST(Habits, LayersFreeByDifferentCallsAndGridsThroughCopies) {
   EXPECT_EQ(copy.comm, MPI_COMM_NULL);
 }
 
+TEST(Habits, ARankMayFreeAlone) {
+  Client<D> c(needs_pivoting(n, 1));
+  c.expect_solves(random_dense(n, 1, 2));
+  if (rank() == ranks() - 1) dDestroy_LU(n, &c.grid, &c.lu);
+  MPI_Barrier(MPI_COMM_WORLD);
+  c.options.Fact = SamePattern;
+  c.set(needs_pivoting(n, 5));
+  c.expect_solves(random_dense(n, 1, 3));
+}
+
 TEST(Habits, PivotSignsAreTheInertia) {
   constexpr int m = 10;
   Dense saddle(n, n);  // [I B^H; B 0], symmetric only up to rounding.
