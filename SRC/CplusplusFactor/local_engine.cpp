@@ -7,11 +7,22 @@
 namespace arborlu::detail {
 namespace {
 
+// A search mostly starts from the tree of the factorization that was just given up, and can use its index
+// maps.
+struct Leftovers {
+  std::shared_ptr<const Tree> tree;
+  Assembly assembly;
+};
+
 template <class T>
 class LocalFactorization final : public Factorization<T> {
  public:
-  LocalFactorization(Backend<T>& backend, Plan plan, Index order) : backend_(backend), order_(order) {
+  LocalFactorization(Backend<T>& backend, Plan plan, Index order, std::shared_ptr<Leftovers> leftovers)
+      : backend_(backend), order_(order), leftovers_(std::move(leftovers)) {
     planned_.emplace(backend, std::move(plan), order);
+  }
+  ~LocalFactorization() override {
+    if (planned_) *leftovers_ = {planned_->plan.tree, std::move(planned_->plan.assembly)};
   }
 
   FactorCounts counts() const override { return planned_->factors.counts(); }
@@ -61,6 +72,7 @@ class LocalFactorization final : public Factorization<T> {
 
   Backend<T>& backend_;
   Index order_;
+  std::shared_ptr<Leftovers> leftovers_;
   std::optional<Planned> planned_;
 };
 
@@ -71,14 +83,20 @@ class LocalEngine final : public Engine<T> {
 
   std::unique_ptr<Factorization<T>> plan(std::shared_ptr<const Tree> tree, const Pattern& a,
                                          Symmetry symmetry) override {
+    *leftovers_ = {};
     return std::make_unique<LocalFactorization<T>>(
-        backend_, make_plan(std::move(tree), a, symmetry, backend_.tuning()), a.order());
+        backend_, make_plan(std::move(tree), a, symmetry, backend_.tuning()), a.order(), leftovers_);
   }
 
   std::optional<SearchResult> search(const Tree& tree, const Pattern& pattern, const ScaledMatrix<T>& a,
                                      const SearchRequest& request) override {
     Stopwatch c0;  // KNOB
-    PivotSearch<T> search(backend_, tree, pattern, request);
+    Leftovers left = std::exchange(*leftovers_, {});
+    PivotSearch<T> search(backend_, tree,
+                          left.tree.get() == &tree
+                              ? std::move(left.assembly)
+                              : map_assembly(tree, pattern, is_symmetric(request.symmetry)),
+                          request);
     const double t1 = c0.seconds();  // KNOB
     if (!search.run(a, true)) return std::nullopt;
     const double t2 = c0.seconds();  // KNOB
@@ -91,6 +109,7 @@ class LocalEngine final : public Engine<T> {
 
  private:
   Backend<T>& backend_;
+  std::shared_ptr<Leftovers> leftovers_ = std::make_shared<Leftovers>();
 };
 
 }  // namespace

@@ -37,10 +37,15 @@ double squared(Index size) { return static_cast<double>(size) * size; }
 template <class T>
 PivotSearch<T>::PivotSearch(Backend<T>& backend, const Tree& tree, const Pattern& a,
                             const SearchRequest& request)
+    : PivotSearch(backend, tree, map_assembly(tree, a, is_symmetric(request.symmetry)), request) {}
+
+template <class T>
+PivotSearch<T>::PivotSearch(Backend<T>& backend, const Tree& tree, Assembly assembly,
+                            const SearchRequest& request)
     : backend_(backend),
       tree_(tree),
       request_(request),
-      assembly_(map_assembly(tree, a, is_symmetric(request.symmetry))),
+      assembly_(std::move(assembly)),
       place_(tree.fronts()),
       entries_(cost_of(tree).entries) {
   outcome_.fronts.resize(tree.fronts());

@@ -28,6 +28,7 @@ class PivotSearch {
  public:
   // The tree must have one list for rows and columns, and outlive this.
   PivotSearch(Backend<T>& backend, const Tree& tree, const Pattern& a, const SearchRequest& request);
+  PivotSearch(Backend<T>& backend, const Tree& tree, Assembly assembly, const SearchRequest& request);
 
   // Returns false if the delays outgrew the request. Unless roots_finish, roots with an update may delay.
   bool run(const ScaledMatrix<T>& a, bool roots_finish);

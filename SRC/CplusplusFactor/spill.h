@@ -2,6 +2,8 @@
 #pragma once
 
 #include "CplusplusFactor/device.h"
+#include "base/error.h"
+#include "base/host_memory.h"
 #include "base/parallel.h"
 #include "plan/plan.h"
 
@@ -21,6 +23,10 @@ class Spill {
   void allocate(T* arena) {
     arena_ = arena;
     if (plan_.spills.empty() || !host_.empty()) return;
+    if (const Count bytes = plan_.factor_size * Count{sizeof(T)}; bytes > host_memory())
+      fail(ARBORLU_OUT_OF_MEMORY,
+           "the factors fit neither the GPU nor the host: they need {} bytes, and it has {}", bytes,
+           host_memory());
     host_.resize(plan_.factor_size);
     parallel_for(divide_up(plan_.factor_size, page), light_grain / 32, [&](Count k) { host_[k * page] = 0; });
     device_.pin(host_.data(), bytes_of(host_));

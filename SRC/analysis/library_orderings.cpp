@@ -30,9 +30,14 @@ Adjacency<I> adjacency(const Pattern& graph) {
 // Linked in the usual way, METIS would join the names of a process that preloads ArborLU, and take the calls
 // meant for that process's own METIS. Debian has no static build of it to hide.
 decltype(&METIS_NodeND) private_metis() {
-  static void* const library = dlopen(ARBORLU_METIS_FILE, RTLD_LAZY | RTLD_LOCAL);
+  static void* const library = [] {
+    void* const as_built = dlopen(ARBORLU_METIS_FILE, RTLD_LAZY | RTLD_LOCAL);
+    return as_built != nullptr ? as_built
+                               : dlopen("libmetis.so.5", RTLD_LAZY | RTLD_LOCAL);  // On another machine.
+  }();
   void* const function = library == nullptr ? nullptr : dlsym(library, "METIS_NodeND");
-  if (function == nullptr) fail(ARBORLU_INTERNAL_ERROR, "METIS cannot be loaded from {}", ARBORLU_METIS_FILE);
+  if (function == nullptr)
+    fail(ARBORLU_INTERNAL_ERROR, "METIS is neither at {} nor on the library path", ARBORLU_METIS_FILE);
   return reinterpret_cast<decltype(&METIS_NodeND)>(function);
 }
 

@@ -75,8 +75,7 @@ Array<char> decompress(Array<char> packed) {
 
 void require_memory(double bytes, std::string_view what) {
   constexpr double gigabyte = 1e9;
-  const double memory =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const double memory = static_cast<double>(host_memory());
   if (bytes > memory)
     fail(ARBORLU_OUT_OF_MEMORY, "{} would need {:.1f} GB, and this machine has {:.1f} GB", what,
          bytes / gigabyte, memory / gigabyte);

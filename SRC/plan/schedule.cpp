@@ -14,7 +14,7 @@ constexpr double flops_per_entry = 30;  // Assembling an entry of a front takes 
 constexpr double flops_per_front = 3000;
 constexpr double runs_per_subtree_limit = 8;  // Lighter subtrees are packed together.
 constexpr double level_overhead = 0.5;        // Starting a level, against the time of one small front.
-constexpr Index shallow_tree = 24;            // Levels, below which chains have nothing to gain.
+constexpr Index shallow_tree = 48;            // Levels, below which chains have nothing to gain.
 
 // Fronts that one worker takes in turn.
 struct Unit {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "CplusplusFactor/cuda/cuda_backend.h"
 #include "solver/peers.h"
 #include "solver/placement.h"
 
@@ -116,7 +117,9 @@ class MixedEngine final : public Engine<T> {
   MixedEngine(Backend<T>& backend, const Options& options, Grid* grid)
       : backend_(backend),
         narrow_backend_(make_backend<Narrow<T>>(backend.device(), options)),
-        engine_(make_engine(*narrow_backend_, grid, options.tile_size)) {}
+        engine_(make_engine(*narrow_backend_, grid, options.tile_size)) {
+    if (backend.device().is_gpu()) cuda::allow_tf32(*narrow_backend_);
+  }
 
   std::unique_ptr<Factorization<T>> plan(std::shared_ptr<const Tree> tree, const Pattern& a,
                                          Symmetry symmetry) override {

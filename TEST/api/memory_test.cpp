@@ -50,7 +50,8 @@ TEST_P(Memory, AGpuSpillsWhatDoesNotFitAndGivesTheSameBits) {
   for (const arborlu_scalar scalar : {ARBORLU_DOUBLE, ARBORLU_COMPLEX_FLOAT}) {
     CheckedSolver roomy = make_solver(scalar), tight = make_solver(scalar);
     ASSERT_TRUE(roomy.loads_and_solves(a));
-    const auto limit = static_cast<std::int64_t>(roomy.statistic(ARBORLU_STAT_PEAK_BYTES) / 2);
+    const auto limit = static_cast<std::int64_t>(roomy.statistic(ARBORLU_STAT_PEAK_BYTES) -
+                                                 roomy.statistic(ARBORLU_STAT_FACTOR_BYTES) / 2);
     tight.set(ARBORLU_OPTION_MEMORY_LIMIT, limit);
     ASSERT_TRUE(tight.gave(tight.load(a)));
     for (const arborlu_operation operation : {ARBORLU_NO_TRANSPOSE, ARBORLU_TRANSPOSE, ARBORLU_TRANSPOSE}) {

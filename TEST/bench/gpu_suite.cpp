@@ -68,6 +68,9 @@ Figures measure(const GpuCase& data, const Settings& settings) {
   f.analysis = median_ms(1, [&] { run.analyse(); });
   if (settings.memory_share < 1)
     run.set(ARBORLU_OPTION_MEMORY_LIMIT, settings.memory_share * run[ARBORLU_STAT_PREDICTED_BYTES]);
+  if (getenv("TRACE_FIRST"))
+    print_timeline(
+        "first", [&] { run.factor(); }, settings.trace);  // KNOB
   f.first_factor = median_ms(1, [&] { run.factor(); });
   f.first_solve = median_ms(1, [&] { run.solve(1, true); });
   f.search = 1e3 * run[ARBORLU_STAT_SECONDS_SEARCH];

@@ -1,10 +1,9 @@
-#include <unistd.h>
-
 #include <cstring>
 #include <optional>
 
 #include "CplusplusFactor/cpu/blas.h"
 #include "CplusplusFactor/cpu/cpu_backend.h"
+#include "base/host_memory.h"
 #include "base/parallel.h"
 
 namespace arborlu::detail::cpu {
@@ -42,9 +41,7 @@ class CpuDevice final : public Device {
     }
   }
   void deallocate(void* block) noexcept override { free_host(block); }
-  Count hardware_room() const override {
-    return Count{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE) - held();
-  }
+  Count hardware_room() const override { return host_memory() - held(); }
 
   std::optional<SerialBlas> serial_blas_;
 };

@@ -67,8 +67,9 @@ class CudaBackend final : public Backend<T> {
     gather_tiles(gpu_.queue(), view, list, {});
   }
 
+  void allow_tf32() { tf32_ = true; }
   void prepare_dense() override {
-    if (!libraries_) libraries_.emplace(gpu_, this->tuning().dense_block);
+    if (!libraries_) libraries_.emplace(gpu_, this->tuning().dense_block, tf32_);
   }
 
   void factor_diagonal(const FrontView<T>& view, const LuOp<T>& op) override {
@@ -132,7 +133,7 @@ class CudaBackend final : public Backend<T> {
 
  private:
   CudaDevice& gpu_;
-  bool shrunk_;
+  bool shrunk_, tf32_ = false;
   std::optional<Libraries<T>> libraries_;
 };
 
@@ -143,7 +144,14 @@ std::unique_ptr<Backend<T>> make_backend(Device& device, Index tile) {
   return std::make_unique<CudaBackend<T>>(static_cast<CudaDevice&>(device), tile);
 }
 
-#define INSTANTIATE(T) template std::unique_ptr<Backend<T>> make_backend<T>(Device&, Index);
+template <class T>
+void allow_tf32(Backend<T>& backend) {
+  static_cast<CudaBackend<T>&>(backend).allow_tf32();
+}
+
+#define INSTANTIATE(T)                   \
+  template void allow_tf32(Backend<T>&); \
+  template std::unique_ptr<Backend<T>> make_backend<T>(Device&, Index);
 ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace arborlu::detail::cuda

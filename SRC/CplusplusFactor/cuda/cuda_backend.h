@@ -16,6 +16,10 @@ std::unique_ptr<Device> make_device(Index place = none);
 template <class T>
 std::unique_ptr<Backend<T>> make_backend(Device& device, Index tile);
 
+// Lets the large single-precision products of such a back end round their operands to 11 bits. Call it first.
+template <class T>
+void allow_tf32(Backend<T>& backend);
+
 // Throws unless a GPU can reach this address.
 void check_device_pointer(const void* pointer, const char* name);
 

@@ -2,6 +2,8 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#include <tuple>
+
 #include "CplusplusFactor/cuda/cuda_backend.h"
 #include "CplusplusFactor/cuda/kernels.h"
 #include "base/error.h"
@@ -12,6 +14,11 @@ namespace {
 constexpr int least_architecture =
     8;  // The first with double-precision tensor cores and asynchronous copies.
 
+// Selecting a GPU starts its context, so one that the caller never used is not selected again.
+void return_to(int ordinal) {
+  if (has_context(ordinal) == true) cudaSetDevice(ordinal);
+}
+
 // Makes a GPU current for a scope.
 class OnDevice {
  public:
@@ -20,7 +27,7 @@ class OnDevice {
     if (before_ != ordinal_) cudaSetDevice(ordinal_);
   }
   ~OnDevice() {
-    if (before_ != ordinal_) cudaSetDevice(before_);
+    if (before_ != ordinal_) return_to(before_);
   }
   OnDevice(const OnDevice&) = delete;
   OnDevice& operator=(const OnDevice&) = delete;
@@ -77,7 +84,8 @@ void CudaDevice::enter(void* stream) {
   auto* callers = static_cast<cudaStream_t>(stream);
   check(cudaGetDevice(&callers_ordinal_), "to find the current GPU");
   if (callers_ordinal_ != ordinal_) {
-    check(cudaStreamSynchronize(callers), "to follow the caller's stream");
+    if (has_context(callers_ordinal_) == true)
+      check(cudaStreamSynchronize(callers), "to follow the caller's stream");
     check(cudaSetDevice(ordinal_), "to select the GPU");
     return;
   }
@@ -90,7 +98,7 @@ void CudaDevice::leave() noexcept {
   for (int lane = 0; lane < (depth_ > 0 ? lane_count : 1); ++lane)
     if (lanes_[lane].stream) cudaStreamSynchronize(lanes_[lane].stream.get());
   lane_ = depth_ = 0;
-  if (callers_ordinal_ != ordinal_) cudaSetDevice(callers_ordinal_);
+  if (callers_ordinal_ != ordinal_) return_to(callers_ordinal_);
 }
 
 void CudaDevice::copy_rows(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes,
@@ -140,26 +148,26 @@ void CudaDevice::concurrently(Index count, const std::function<void(Index)>& wor
   --depth_;
 }
 
+// Another thread of the caller's can spoil a capture, and a graph takes memory. Then the work stays as it is.
 std::function<void()> CudaDevice::record(std::function<void()> work) {
   cudaStream_t stream = queue().stream;
-  const auto end_capture = [&](cudaError_t& status) {
-    cudaGraph_t graph = nullptr;
-    status = cudaStreamEndCapture(stream, &graph);
-    return Graph(graph);
-  };
-  cudaError_t status = cudaSuccess;
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "to begin a graph");
+  const auto place = std::pair(lane_, depth_);
+  bool whole = true;
   try {
     work();
-  } catch (...) {
-    end_capture(status);
-    cudaGetLastError();
-    throw;
+  } catch (const std::exception&) {
+    whole = false;
+    std::tie(lane_, depth_) = place;
   }
-  const Graph graph = end_capture(status);
-  check(status, "to record a graph");
+  cudaGraph_t captured = nullptr;
+  whole = cudaStreamEndCapture(stream, &captured) == cudaSuccess && whole;
+  const Graph graph(captured);
   cudaGraphExec_t instance = nullptr;
-  check(cudaGraphInstantiateWithFlags(&instance, graph.get(), 0), "to instantiate a graph");
+  if (!whole || cudaGraphInstantiate(&instance, captured, 0) != cudaSuccess) {
+    cudaGetLastError();
+    return work;
+  }
   return [this, owner = std::shared_ptr<CUgraphExec_st>(instance, cudaGraphExecDestroy)] {
     check(cudaGraphLaunch(owner.get(), queue().stream), "to launch a graph");
   };

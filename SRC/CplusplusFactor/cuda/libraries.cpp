@@ -18,14 +18,15 @@ Native<T>* native(const T* pointer) {
 }  // namespace
 
 template <class T>
-Libraries<T>::Libraries(CudaDevice& device, Index widest_block)
+Libraries<T>::Libraries(CudaDevice& device, Index widest_block, bool tf32)
     : device_(device),
       blas_space_(device, CudaDevice::lane_count * blas_bytes),
       infos_(device, CudaDevice::wide) {
   cublasHandle_t blas = nullptr;
   check(cublasCreate(&blas), "to start");
   blas_.reset(blas);
-  if (getenv("TF32")) cublasSetMathMode(blas, CUBLAS_TF32_TENSOR_OP_MATH);  // KNOB
+  if (tf32 && !getenv("NO_TF32"))
+    check(cublasSetMathMode(blas, CUBLAS_TF32_TENSOR_OP_MATH), "to take TF32");  // KNOB
   for (SolverHandle& owner : solvers_) {
     cusolverDnHandle_t handle = nullptr;
     check(cusolverDnCreate(&handle), "to start");

@@ -9,7 +9,7 @@ namespace arborlu::detail::cuda {
 template <class T>
 class Libraries {
  public:
-  Libraries(CudaDevice& device, Index widest_block);
+  Libraries(CudaDevice& device, Index widest_block, bool tf32);
 
   void factor(const Pivoting<T>& pivoting, const LuOp<T>& op);
   void multiply(const GemmOp<T>& op);  // Ignores the gather.

@@ -28,17 +28,20 @@ void check(cusolverStatus_t status, const char* doing) {
 }
 
 // Asks the driver, if it is loaded, since any call of the runtime would start it.
-bool is_started() {
+std::optional<bool> has_context(int ordinal) {
   const std::unique_ptr<void, Destroyer<dlclose>> driver(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD));
-  if (!driver) return false;
   const auto state = reinterpret_cast<decltype(&cuDevicePrimaryCtxGetState)>(
-      dlsym(driver.get(), "cuDevicePrimaryCtxGetState"));
+      driver ? dlsym(driver.get(), "cuDevicePrimaryCtxGetState") : nullptr);
   unsigned flags = 0;
   int active = 0;
-  for (CUdevice device = 0;
-       state != nullptr && active == 0 && state(device, &flags, &active) == CUDA_SUCCESS;)
-    ++device;
+  if (state == nullptr || state(ordinal, &flags, &active) != CUDA_SUCCESS) return std::nullopt;
   return active != 0;
+}
+
+bool is_started() {
+  int ordinal = 0;
+  while (has_context(ordinal) == false) ++ordinal;
+  return has_context(ordinal).has_value();
 }
 
 void check_device_pointer(const void* pointer, const char* name) {

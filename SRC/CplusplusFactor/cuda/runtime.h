@@ -6,6 +6,7 @@
 #include <cusolverDn.h>
 
 #include <memory>
+#include <optional>
 
 #include "base/index.h"
 
@@ -15,6 +16,9 @@ namespace arborlu::detail::cuda {
 void check(cudaError_t status, const char* doing);
 void check(cublasStatus_t status, const char* doing);
 void check(cusolverStatus_t status, const char* doing);
+
+// Whether a GPU has its primary context. None if there is no such GPU, or the driver has not been started.
+std::optional<bool> has_context(int ordinal);
 
 // Device::copy_rows on a stream.
 void copy_on(cudaStream_t stream, void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes,

@@ -1,10 +1,10 @@
 // The search's teams as blocks of threads.
-#include "CplusplusFactor/cuda/launch.cuh"
+#include "CplusplusFactor/cuda/speculation.cuh"
 
 namespace arborlu::detail::cuda {
 namespace {
 
-constexpr int most_threads = 1024;
+constexpr int most_threads = 512;  // Leaves each the registers for a row of a panel.
 
 template <class T>
 class BlockTeam {
@@ -52,9 +52,27 @@ class BlockTeam {
 };
 
 template <class T, class Functor>
-__global__ void __launch_bounds__(most_threads) search_kernel(const __grid_constant__ Functor functor) {
+__global__ void __launch_bounds__(most_threads, 2) search_kernel(const __grid_constant__ Functor functor) {
   BlockTeam<T> team;
   functor(team, static_cast<Index>(blockIdx.x));
+}
+
+// For the fronts that take their panels in rounds.
+template <class T>
+__global__ void __launch_bounds__(most_threads, 1)
+    search_rounds_kernel(const __grid_constant__ SearchPanels<T> panels) {
+  BlockTeam<T> team;
+  const auto task = static_cast<Index>(blockIdx.x), place = panels.first_front + task;
+  SearchFront<T> f = panels.level.fronts[place];
+  const bool open = !f.done && f.rigour == Rigour::whole_column && f.eliminated < f.live;
+  const Index taken = open ? Speculation<T>(f, panels.thresholds, team.scratch()).run() : 0;
+  if (taken == 0) return panels(team, task);
+  if (team.rank() != 0) return;
+  f.eliminated += taken;
+  f.done = f.eliminated == f.candidates;
+  panels.level.fronts[place] = f;
+  panels.outcomes[place] = f.done ? f.eliminated : none;
+  panels.marshal(f, task, f.eliminated - taken);
 }
 
 }  // namespace
@@ -62,6 +80,9 @@ __global__ void __launch_bounds__(most_threads) search_kernel(const __grid_const
 template <class T>
 void run_teams(Queue queue, Index tasks, Index rows, const TeamFunctor<T>& functor) {
   const int threads = std::clamp(round_up(rows, warp_size), warp_size, most_threads);
+  if (const auto* panels = std::get_if<SearchPanels<T>>(&functor);
+      panels != nullptr && panels->solves != nullptr)
+    return launch(queue, {blocks(tasks), threads}, search_rounds_kernel<T>, *panels);
   std::visit(
       [&]<class Functor>(const Functor& f) {
         launch(queue, {blocks(tasks), threads}, search_kernel<T, Functor>, f);

@@ -28,7 +28,13 @@ void orthonormalise(Device& /*device*/, T* /*a*/, Index /*rows*/, Index /*column
   refuse();
 }
 
+template <class T>
+void allow_tf32(Backend<T>& /*backend*/) {
+  refuse();
+}
+
 #define INSTANTIATE(T)                                     \
+  template void allow_tf32(Backend<T>&);                   \
   template void orthonormalise(Device&, T*, Index, Index); \
   template std::unique_ptr<Backend<T>> make_backend<T>(Device&, Index);
 ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
