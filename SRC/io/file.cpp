@@ -12,6 +12,7 @@
 #include <cstring>
 #include <system_error>
 
+#include "base/host_memory.h"
 #include "io/text.h"
 
 namespace arborlu::detail::io {
