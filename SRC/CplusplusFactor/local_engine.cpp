@@ -2,7 +2,6 @@
 #include "CplusplusFactor/factors.h"
 #include "CplusplusFactor/search.h"
 #include "CplusplusFactor/triangular_solve.h"
-#include "base/stopwatch.h"  // KNOB
 
 namespace arborlu::detail {
 namespace {
@@ -90,21 +89,14 @@ class LocalEngine final : public Engine<T> {
 
   std::optional<SearchResult> search(const Tree& tree, const Pattern& pattern, const ScaledMatrix<T>& a,
                                      const SearchRequest& request) override {
-    Stopwatch c0;  // KNOB
     Leftovers left = std::exchange(*leftovers_, {});
     PivotSearch<T> search(backend_, tree,
                           left.tree.get() == &tree
                               ? std::move(left.assembly)
                               : map_assembly(tree, pattern, is_symmetric(request.symmetry)),
                           request);
-    const double t1 = c0.seconds();  // KNOB
     if (!search.run(a, true)) return std::nullopt;
-    const double t2 = c0.seconds();  // KNOB
-    auto result = reorder(tree, search.outcome());
-    if (getenv("PLAN_TIMES"))
-      printf("    search: prepare %.1f run %.1f reorder %.1f\n", 1e3 * t1, 1e3 * (t2 - t1),
-             1e3 * (c0.seconds() - t2));  // KNOB
-    return result;
+    return reorder(tree, search.outcome());
   }
 
  private:

@@ -73,6 +73,7 @@ bool PivotSearch<T>::run(const ScaledMatrix<T>& a, bool roots_finish) {
   assemble.symmetry = request_.symmetry;
 
   Depths depths = sort_by_depth(tree_);
+  reserve_levels(depths.start, depths.fronts);
   for (Index depth = length(depths.start) - 2; depth >= 0; --depth) {
     const std::span<Index> ids(depths.fronts.data() + depths.start[depth],
                                depths.fronts.data() + depths.start[depth + 1]);
@@ -89,6 +90,35 @@ bool PivotSearch<T>::run(const ScaledMatrix<T>& a, bool roots_finish) {
     record_level();
   }
   return true;
+}
+
+// Allocations are slow on a GPU, and fresh memory is on a CPU, so the two storages start large enough for
+// most delays.
+template <class T>
+void PivotSearch<T>::reserve_levels(const Array<Index>& start, const Array<Index>& fronts) {
+  struct Sizes {
+    Count fronts = 0, labels = 0, scalars = 0;
+  };
+  std::array<Sizes, 2> most{};
+  const Index depths = length(start) - 1;
+  for (Index depth = 0; depth < depths; ++depth) {
+    Sizes level{start[depth + 1] - start[depth]};
+    for (Index k = start[depth]; k < start[depth + 1]; ++k) {
+      level.labels += tree_.pivots(fronts[k]);
+      level.scalars += Count{tree_.size(fronts[k])} * (tree_.size(fronts[k]) + 1);
+    }
+    Sizes& sizes = most[(depths - depth) % 2];
+    sizes = {std::max(sizes.fronts, level.fronts), std::max(sizes.labels, level.labels),
+             std::max(sizes.scalars, level.scalars)};
+  }
+  Device& device = backend_.device();
+  for (const auto& [storage, sizes] : {std::pair(&current_, most[0]), std::pair(&below_, most[1])}) {
+    storage->fronts.reserve(device, sizes.fronts);
+    storage->labels.reserve(device, sizes.labels + sizes.labels / 4);
+    storage->matrices.reserve(device, sizes.scalars + sizes.scalars / 16);
+    outcomes_.reserve(device, sizes.fronts);
+    child_places_.reserve(device, sizes.fronts);
+  }
 }
 
 // Sizes the level's fronts from their children's delays, and sorts them into classes.
@@ -137,11 +167,8 @@ void PivotSearch<T>::upload_level(std::span<const Index> ids) {
   const auto scalars = [](const SearchFront<T>& f) { return Count{f.size} * (f.size + 1); };
   Count total = 0;
   for (const SearchFront<T>& f : level_) total += scalars(f);
-  // A GPU's allocations are slow, so small buffers grow in large steps.
   const auto reserve = [&](auto& buffer, Count count) {
-    constexpr Count small = 1 << 24;
-    return buffer.reserve(device,
-                          count <= buffer.size() || count > small || !device.is_gpu() ? count : 4 * count);
+    return buffer.reserve(device, count <= buffer.size() ? count : count + count / 4);
   };
   T* next = reserve(current_.matrices, total);
   for (SearchFront<T>& f : level_) f.a = std::exchange(next, next + scalars(f));
@@ -149,9 +176,8 @@ void PivotSearch<T>::upload_level(std::span<const Index> ids) {
   for (const Index f : ids)
     for (const Index child : assembly_.children_of(f)) child_places.push_back(place_[child]);
   reserve(current_.labels, level_labels_);
-  reserve(outcomes_, length(level_));
-  device.copy(reserve(current_.fronts, length(level_)), level_.data(), length(level_));
-  device.copy(reserve(child_places_, length(child_places)), child_places.data(), length(child_places));
+  device.copy(current_.fronts.data(), level_.data(), length(level_));
+  device.copy(child_places_.data(), child_places.data(), length(child_places));
   eliminated_.resize(level_.size());
 }
 
@@ -192,7 +218,7 @@ void PivotSearch<T>::search_in_panels(AssembleForSearch<T> assemble, Range front
   Count total = 0;
   for (const auto& list : lists) total += length(list);
   std::array<Tile*, kinds> tiles{};
-  Tile* next = tiles_.reserve(device, total);
+  Tile* next = tiles_.reserve(device, total <= tiles_.size() ? total : 2 * total);
   for (int kind = 0; kind < kinds; ++kind) {
     tiles[kind] = std::exchange(next, next + length(lists[kind]));
     device.copy(tiles[kind], lists[kind].data(), length(lists[kind]));

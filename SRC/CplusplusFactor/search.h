@@ -48,6 +48,7 @@ class PivotSearch {
     Index tiny, whole;  // Fronts before these bounds get small teams, and are finished by their teams.
   };
 
+  void reserve_levels(const Array<Index>& start, const Array<Index>& fronts);
   Classes describe_level(std::span<Index> ids, bool roots_finish);
   bool within_growth();
   void upload_level(std::span<const Index> ids);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 
 namespace arborlu::detail {
@@ -67,7 +68,7 @@ arborlu_grid complete_shape(arborlu_grid shape, int ranks) {
   const arborlu_grid given = shape;
   double left = ranks;
   for (const int dimension : {shape.rows, shape.columns, shape.layers}) left /= std::max(dimension, 1);
-  auto free = static_cast<int>(left + 0.5);
+  auto free = static_cast<int>(std::lround(left));
   if (shape.layers == 0) shape.layers = std::exchange(free, 1);
   if (shape.rows == 0 && shape.columns == 0)
     for (int rows = 1; rows <= free / rows; ++rows)

@@ -184,7 +184,7 @@ ARBORLU_API arborlu_status arborlu_refactor(arborlu_solver* solver, const void* 
 ARBORLU_API arborlu_status arborlu_release_factors(arborlu_solver* solver);
 
 /* Solves op(A) X = B, checks the answer and repairs it if need be. X may be B. X is also written with the
-   statuses ARBORLU_SINGULAR and ARBORLU_INACCURATE. */
+   status ARBORLU_INACCURATE, and with ARBORLU_SINGULAR unless A is structurally singular. */
 ARBORLU_API arborlu_status arborlu_solve(arborlu_solver* solver, arborlu_operation operation,
                                          const arborlu_dense* b, const arborlu_dense* x);
 

@@ -24,8 +24,8 @@ typedef struct arborlu_share {
 } arborlu_share;
 
 /* Collective, as are then all calls on the solver but the setters, arborlu_message, arborlu_get_statistic and
-   arborlu_destroy. Every rank gets the same status and message. A null grid leaves the shape to the solver.
- */
+   arborlu_destroy, and outside batches arborlu_release_factors. Every rank gets the same status and message.
+   A null grid leaves the shape to the solver. */
 ARBORLU_API arborlu_status arborlu_create_distributed(arborlu_solver** solver, arborlu_scalar scalar,
                                                       MPI_Comm communicator, const arborlu_grid* grid);
 

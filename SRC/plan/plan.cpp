@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "base/stopwatch.h"  // KNOB
 #include "plan/arena.h"
 
 namespace arborlu::detail {
@@ -158,15 +157,9 @@ Plan make_plan(std::shared_ptr<const Tree> tree, const Pattern& a, Symmetry symm
   plan.tree = std::move(tree);
   plan.symmetry = symmetry;
   plan.tuning = tuning;
-  Stopwatch c0;  // KNOB
   plan.assembly = map_assembly(*plan.tree, a, is_symmetric(symmetry));
-  const double t1 = c0.seconds();  // KNOB
   lay_out(plan);
-  const double t2 = c0.seconds();  // KNOB
   complete(plan);
-  if (getenv("PLAN_TIMES"))
-    printf("    assembly %.1f layout %.1f rest %.1f\n", 1e3 * t1, 1e3 * (t2 - t1),
-           1e3 * (c0.seconds() - t2));  // KNOB
   return plan;
 }
 

@@ -38,7 +38,8 @@ HostMatrix::HostMatrix(const arborlu_matrix& a, Count scalar_bytes, void* stream
 
 bool Visit::reaches(const void* pointer, arborlu_memory memory, std::size_t alignment) const {
   return (memory == ARBORLU_DEVICE_MEMORY) == device_.is_gpu() &&
-         reinterpret_cast<std::uintptr_t>(pointer) % alignment == 0;
+         reinterpret_cast<std::uintptr_t>(pointer) % alignment == 0 &&
+         !(device_.is_gpu() && cuda::is_on_another_gpu(pointer));
 }
 
 void Visit::copy_rows(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes, Count rows,

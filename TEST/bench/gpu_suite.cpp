@@ -68,9 +68,6 @@ Figures measure(const GpuCase& data, const Settings& settings) {
   f.analysis = median_ms(1, [&] { run.analyse(); });
   if (settings.memory_share < 1)
     run.set(ARBORLU_OPTION_MEMORY_LIMIT, settings.memory_share * run[ARBORLU_STAT_PREDICTED_BYTES]);
-  if (getenv("TRACE_FIRST"))
-    print_timeline(
-        "first", [&] { run.factor(); }, settings.trace);  // KNOB
   f.first_factor = median_ms(1, [&] { run.factor(); });
   f.first_solve = median_ms(1, [&] { run.solve(1, true); });
   f.search = 1e3 * run[ARBORLU_STAT_SECONDS_SEARCH];
@@ -140,15 +137,7 @@ int run_suite(const Settings& settings) {
   Ratios mean{1, 1, 1, 1, 1};
   bool right = true;
   for (const std::string& name : settings.cases) {
-    if (const auto at = name.find('='); at != std::string::npos) {  // KNOB
-      at + 1 == name.size() ? unsetenv(name.substr(0, at).c_str())
-                            : setenv(name.substr(0, at).c_str(), name.c_str() + at + 1, 1);  // KNOB
-      fmt::print("{}\n", name);                                                              // KNOB
-      continue;                                                                              // KNOB
-    }                                                                                        // KNOB
-    static std::map<std::string, std::unique_ptr<GpuCase>> cache;                            // KNOB
-    if (!cache[name]) cache[name] = std::make_unique<GpuCase>(load(name));                   // KNOB
-    const GpuCase& data = *cache[name];
+    const GpuCase data(load(name));
     const Figures ours = measure(data, settings);
     print_row(data.problem.name, ours, settings);
     right = right && ours.error <= 1e-12;

@@ -23,6 +23,9 @@ void allow_tf32(Backend<T>& backend);
 // Throws unless a GPU can reach this address.
 void check_device_pointer(const void* pointer, const char* name);
 
+// Than the current one, whose kernels could then not read it.
+bool is_on_another_gpu(const void* pointer);
+
 // Device::copy_rows for a solver that has no GPU of its own. Follows the stream, and is complete on return.
 void transfer(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes, Count rows,
               void* stream);

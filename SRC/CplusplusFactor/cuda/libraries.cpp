@@ -25,8 +25,7 @@ Libraries<T>::Libraries(CudaDevice& device, Index widest_block, bool tf32)
   cublasHandle_t blas = nullptr;
   check(cublasCreate(&blas), "to start");
   blas_.reset(blas);
-  if (tf32 && !getenv("NO_TF32"))
-    check(cublasSetMathMode(blas, CUBLAS_TF32_TENSOR_OP_MATH), "to take TF32");  // KNOB
+  if (tf32) check(cublasSetMathMode(blas, CUBLAS_TF32_TENSOR_OP_MATH), "to take TF32");
   for (SolverHandle& owner : solvers_) {
     cusolverDnHandle_t handle = nullptr;
     check(cusolverDnCreate(&handle), "to start");

@@ -51,6 +51,15 @@ void check_device_pointer(const void* pointer, const char* name) {
     fail(ARBORLU_INVALID_INPUT, "the pointer to {} is said to be in device memory, but is not", name);
 }
 
+bool is_on_another_gpu(const void* pointer) {
+  cudaPointerAttributes attributes{};
+  int current = 0;
+  check(cudaGetDevice(&current), "to find the current GPU");
+  if (pointer != nullptr)
+    check(cudaPointerGetAttributes(&attributes, pointer), "to look up a device pointer");
+  return attributes.type == cudaMemoryTypeDevice && attributes.device != current;
+}
+
 void transfer(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes, Count rows,
               void* stream) {
   copy_on(static_cast<cudaStream_t>(stream), to, to_pitch, from, from_pitch, bytes, rows);
