@@ -3,7 +3,9 @@
 #include <cblas.h>
 
 #include <mutex>
+#include <string_view>
 
+#include "CplusplusFactor/cpu/packed_product.h"
 #include "base/for_scalar.h"
 #include "base/parallel.h"
 
@@ -31,6 +33,12 @@ auto pass(const T& scalar) {
     return scalar;
 }
 
+// Prescott's are the kernels that OpenBLAS takes on an x86 processor that it does not know.
+bool blas_lags() {
+  static const bool lags = has_wide_vectors() && std::string_view(openblas_get_corename()) == "Prescott";
+  return lags;
+}
+
 std::mutex scope_lock;
 int scopes = 0, threads_before = 0;
 
@@ -39,6 +47,7 @@ int scopes = 0, threads_before = 0;
 template <class T>
 void subtract_product(Index m, Index n, Index k, Strided<T> a, Strided<T> b, T* c, Count c_ld) {
   if (m == 0 || n == 0 || k == 0) return;
+  if (m > 1 && blas_lags()) return packed_product(m, n, k, a, b, c, c_ld);
   const ThreadScope serial(1);
   const T minus_one = -1, one = 1;
   const Operand left = operand(a, m, k), right = operand(b, k, n);
