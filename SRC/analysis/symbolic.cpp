@@ -99,7 +99,7 @@ CostModel cpu_costs(int threads) {
 }
 
 CostModel gpu_costs() {
-  return {.flop = 1 / 35e12, .factor_entry = 1.2e-10, .update_entry = 1e-11, .front = 1.3e-8, .level = 1e-5};
+  return {.flop = 1 / 35e12, .factor_entry = 1.2e-10, .update_entry = 1e-11, .front = 1.2e-8, .level = 1e-5};
 }
 
 OrderedTree order_and_factor(const Pattern& graph, const OrderingRequest& request) {

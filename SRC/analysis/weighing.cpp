@@ -1,4 +1,6 @@
 // The choice of a scaling, and the transversal that shows a matrix to be structurally nonsingular.
+#include <cmath>
+
 #include "analysis/analysis.h"
 #include "analysis/equilibration.h"
 #include "analysis/matching.h"
@@ -12,6 +14,8 @@ constexpr Count weak_share =
     20;  // Up to one doubtful pivot in this many is cheaper to delay than to rescale.
 constexpr int widest_shift = 1000;  // Keeps each factor and its reciprocal a normal double.
 constexpr int spare_drift = 16;     // What the duals may add to the range that the entries already span.
+constexpr double dense_row_factor = 5,
+                 shortest_dense_row = 1000;  // The first is times the root of the order.
 
 struct Diagonal {
   Array<Index> entries;  // none for a zero.
@@ -64,6 +68,16 @@ void add_duals(const Matching& matching, Count limit, bool symmetric, Shifts& sh
   });
 }
 
+// A dense row is eliminated last, so a pivot that fails against it is delayed all the way to the root. Such a
+// row is therefore weighed by its sum, as if all its entries were its largest. Refinement makes up for its
+// growth.
+void lighten_dense_rows(const Pattern& a, Shifts& shifts) {
+  const double dense = std::max(dense_row_factor * std::sqrt(a.order()), shortest_dense_row);
+  parallel_for(a.order(), light_grain, [&](Index i) {
+    if (const Index entries = length(a.row(i)); entries > dense) shifts.rows[i] -= std::ilogb(entries);
+  });
+}
+
 Array<double> powers_of_two(const Array<int>& shifts) {
   Array<double> factors(shifts.size());
   parallel_for(length(shifts), light_grain, [&](Index i) {
@@ -96,6 +110,7 @@ Weighing weigh(const Pattern& a, Magnitudes magnitudes, bool symmetric, ScalingM
       add_duals(matching, std::min(range_of(exponents) + spare_drift, widest_shift), symmetric, shifts);
     result.transversal = std::move(matching.entries);
   }
+  if (!symmetric) lighten_dense_rows(a, shifts);
   result.scaling = {powers_of_two(shifts.rows), powers_of_two(shifts.columns)};
   return result;
 }

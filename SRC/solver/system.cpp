@@ -183,11 +183,13 @@ void System<T>::make_room() {
   if (const Count lack = bytes - device_->room();
       lack > 0 && device_->is_gpu() && inverse_->factors().counts().spilled_bytes == 0) {
     try {
-      inverse_->factors().spill(lack);
+      const Pattern& pattern = analysed_->matrix.pattern;  // A transposed solve adds its transpose.
+      inverse_->factors().spill(lack + bytes_of(pattern.start) + 2 * bytes_of(pattern.index));
     } catch (...) {
       release_factors();
       throw;
     }
+    describe_factors<T>(*tree_, order(), symmetry_, inverse_->factors().counts(), statistics_);
   }
   device_->require(bytes_to_finish());
   statistics_.set(ARBORLU_STAT_SPILLED_BYTES, inverse_->factors().counts().spilled_bytes);

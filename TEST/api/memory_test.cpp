@@ -87,7 +87,7 @@ constexpr double two_to_31 = 0x1p31;
 TEST_P(Memory, HugeFactorsFrom32BitInput) {
   if (!huge_tests()) GTEST_SKIP() << "ARBORLU_HUGE_TESTS is not set";
   CheckedSolver solver = make_solver(ARBORLU_FLOAT);
-  EXPECT_TRUE(solver.loads_and_solves(convection(116, 116, 116)));
+  EXPECT_TRUE(solver.loads_and_solves(convection(126, 126, 126)));
   EXPECT_GT(solver.statistic(ARBORLU_STAT_FACTOR_ENTRIES), two_to_31);
   EXPECT_EQ(solver.statistic(ARBORLU_STAT_SEARCHES), 0);
 }

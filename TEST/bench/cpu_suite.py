@@ -11,7 +11,7 @@ import subprocess
 from pathlib import Path
 from statistics import geometric_mean
 
-CASES = "cd3d-64 tet-30000 helm3d-48 stokes3d-28 cd2d-1000 circuit-1000000 kkt-200000".split()
+CASES = ["cd3d-64", "tet-30000", "helm3d-48", "stokes3d-28", "cd2d-1000", "circuit-1000000", "kkt-200000"]
 PHASES = ("analysis", "factor", "solve")
 WRONG = 1e-8
 
