@@ -120,6 +120,27 @@ class CpuBackend final : public Backend<T> {
         });
   }
 
+  // A grid moves every update through this, so its choices are made once for each column and not for each
+  // entry.
+  static void run(Index rows, Index columns, const MoveEntries<T>& move, Maxima* /*maxima*/) {
+    const auto with_places = [](const auto& side, Index j, auto work) {
+      auto* column = side.values + (side.columns ? side.columns[j] : j * side.column_step);
+      const Count step = side.row_step;
+      if (const Index* list = side.rows) return work([=](Index i) { return column + list[i] * step; });
+      step == 1 ? work([=](Index i) { return column + i; })
+                : work([=](Index i) { return column + i * step; });
+    };
+    parallel_for(columns, divide_up<Count>(4 * light_grain, rows + 1), [&](Index j) {
+      const Index first = move.first_rows ? move.first_rows[j] : 0;
+      with_places(move.from, j, [&](auto from) {
+        with_places(move.to, j, [&](auto to) {
+          for (Index i = first; i < rows && move.add; ++i) *to(i) += *from(i);
+          for (Index i = first; i < rows && !move.add; ++i) *to(i) = *from(i);
+        });
+      });
+    });
+  }
+
   template <class Functor>
   static void run(Index rows, Index columns, const Functor& functor, Maxima* maxima) {
     constexpr Count grain = 4096;  // Rows of A that stay in cache for all the columns.
