@@ -1,7 +1,7 @@
 // The check of an arborlu_matrix's enumerations.
 #pragma once
 
-#include <bit>
+#include <cstring>
 
 #include "base/error.h"
 
@@ -10,7 +10,9 @@ namespace arborlu::detail {
 // A C caller can store any integer in an enumeration, so the field is read as one.
 template <class Field>
 void check_field(const Field& field, int last, const char* name) {
-  const int value = std::bit_cast<int>(field);
+  static_assert(sizeof(Field) == sizeof(int));
+  int value = 0;
+  std::memcpy(&value, &field, sizeof value);
   if (value < 0 || value > last)
     fail(ARBORLU_INVALID_INPUT, "the matrix's {} is {}, not one of 0 to {}", name, value, last);
 }

@@ -102,43 +102,36 @@ class CpuBackend final : public Backend<T> {
                 {column, std::min(column + shape.columns, op.n)});
   }
 
-  // Threads share the columns. Where rows are strided, they go in bands whose cache lines serve many columns.
-  static void run(Index rows, Index columns, const MoveEntries<T>& functor, Maxima* /*maxima*/) {
-    constexpr Count grain = 1 << 16;
-    constexpr Index strided_band = 64;
-    const Index band = functor.from.row_step == 1 && functor.to.row_step == 1 ? rows : strided_band;
-    parallel_ranges(
-        columns, std::max<Count>(grain / std::max(rows, 1), column_group), [&](Count begin, Count end) {
-          MoveEntries<T> local = functor;
-          const Index* first_rows = std::exchange(local.first_rows, nullptr);
-          Maxima unused{};
-          for (Index top = 0; top < rows; top += band)
-            for (auto c = static_cast<Index>(begin); c < end; ++c)
-              for (Index i = std::max(top, first_rows ? first_rows[c] : 0), stop = std::min(top + band, rows);
-                   i < stop; ++i)
-                local(i, c, unused);
-        });
+  // Calls work(place), where place(i) is the address of row i in column j. So the choices are made once for a
+  // column.
+  template <class Entry, class Work>
+  static void with_places(const Mapped<Entry>& side, Index j, Work work) {
+    Entry* column = side.values + (side.columns ? side.columns[j] : j * side.column_step);
+    const Count step = side.row_step;
+    if (const Index* list = side.rows) return work([=](Index i) { return column + list[i] * step; });
+    step == 1 ? work([=](Index i) { return column + i; }) : work([=](Index i) { return column + i * step; });
   }
 
-  // A grid moves every update through this, so its choices are made once for each column and not for each
-  // entry.
-  static void run(Index rows, Index columns, const MoveEntries<T>& move, Maxima* /*maxima*/) {
-    const auto with_places = [](const auto& side, Index j, auto work) {
-      auto* column = side.values + (side.columns ? side.columns[j] : j * side.column_step);
-      const Count step = side.row_step;
-      if (const Index* list = side.rows) return work([=](Index i) { return column + list[i] * step; });
-      step == 1 ? work([=](Index i) { return column + i; })
-                : work([=](Index i) { return column + i * step; });
-    };
-    parallel_for(columns, divide_up<Count>(4 * light_grain, rows + 1), [&](Index j) {
-      const Index first = move.first_rows ? move.first_rows[j] : 0;
-      with_places(move.from, j, [&](auto from) {
-        with_places(move.to, j, [&](auto to) {
-          for (Index i = first; i < rows && move.add; ++i) *to(i) += *from(i);
-          for (Index i = first; i < rows && !move.add; ++i) *to(i) = *from(i);
-        });
+  static void move_column(const MoveEntries<T>& move, Index j, Range rows) {
+    if (move.first_rows) rows.begin = std::max(rows.begin, move.first_rows[j]);
+    with_places(move.from, j, [&, add = move.add](auto from) {
+      with_places(move.to, j, [&](auto to) {
+        for (Index i = rows.begin; i < rows.end; ++i) *to(i) = add ? *to(i) + *from(i) : *from(i);
       });
     });
+  }
+
+  // Threads share the columns. Where rows are strided, they go in bands whose cache lines serve many columns.
+  static void run(Index rows, Index columns, const MoveEntries<T>& move, Maxima* /*maxima*/) {
+    constexpr Count grain = 1 << 16;
+    constexpr Index strided_band = 64;
+    const Index band = move.from.row_step == 1 && move.to.row_step == 1 ? rows : strided_band;
+    parallel_ranges(columns, std::max<Count>(grain / std::max(rows, 1), column_group),
+                    [&](Count begin, Count end) {
+                      for (Index top = 0; top < rows; top += band)
+                        for (auto j = static_cast<Index>(begin); j < end; ++j)
+                          move_column(move, j, {top, std::min(top + band, rows)});
+                    });
   }
 
   template <class Functor>
