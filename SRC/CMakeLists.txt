@@ -30,9 +30,9 @@ add_library(ArborLU::arborlu ALIAS arborlu)
 arborlu_static_library()
 add_subdirectory(superlu)
 
-# These layers only direct the work, once for each scalar type, and take twice as long to compile at -O3.
+# These layers only direct the work, once for each scalar type, and optimising them doubles the time to compile.
 foreach(layer arborlu_cplusplusfactor arborlu_grid arborlu_solver arborlu_capi)
-  target_compile_options(${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_compile_options(${layer} PRIVATE $<$<CONFIG:Release>:-O1> $<$<CONFIG:None>:-O0>)
 endforeach()
 set_source_files_properties(CplusplusFactor/grid/trial_panel.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)  # Its loops do arithmetic.

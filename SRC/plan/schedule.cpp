@@ -1,5 +1,5 @@
 // Small fronts near the leaves go as early as they can. The others go as late as they can, which puts
-// siblings side by side and keeps each update for one level only. To save memory, this can be done for one
+// siblings side by side and keeps each update for one level only. Where factors spill, this is done for one
 // group after another.
 #include "plan/schedule.h"
 
@@ -79,9 +79,7 @@ Units pack_subtrees(const Tree& tree, const Tuning& tuning) {
 }
 
 // Cuts the postorder into groups, and returns where each starts.
-Array<Index> cut_groups(const Tree& tree, const Tuning& tuning) {
-  double limit = tuning.spill_group;
-  if (limit == 0 && tuning.groups > 1) limit = cost_of(tree).entries / tuning.groups;
+Array<Index> cut_groups(const Tree& tree, double limit) {
   Array<Index> start(1, tree.fronts());
   double held = 0;
   for (Index f = tree.fronts() - 1; f > 0 && limit > 0; --f) {
@@ -152,7 +150,7 @@ void postpone_upper_units(const Tree& tree, const Array<Index>& groups, Units& u
 }
 
 Units form_units(const Tree& tree, const Assembly& assembly, const Tuning& tuning) {
-  const Array<Index> groups = cut_groups(tree, tuning);
+  const Array<Index> groups = cut_groups(tree, tuning.spill_group);
   Units subtrees = pack_subtrees(tree, tuning);
   const Index count = length(subtrees.units);
   Units units = complete(subtrees, tree, assembly, tuning, groups, false);

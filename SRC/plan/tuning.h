@@ -27,10 +27,8 @@ struct Tuning {
   Index wide_pivots = unlimited;   // and one with this many takes them
   Index dense_block = 0;           // in steps of this many.
 
-  // Fronts above the subtrees are scheduled in this many groups, one after another, which saves workspace.
-  Index groups = 1;
-
-  // If positive, the factors do not stay in the arena, and groups have this many entries.
+  // If positive, the factors do not stay in the arena, and fronts are scheduled in groups of this many
+  // entries.
   double spill_group = 0;
 
   TileShape gemm_tile{};

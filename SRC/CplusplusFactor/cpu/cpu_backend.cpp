@@ -17,8 +17,7 @@ Tuning cpu_tuning(int threads) {
   tuning.subtree_size = Tuning::unlimited;
   tuning.subtree_share = 1.0 / (8 * threads);  // Enough runs to even out the threads' loads.
   tuning.subtree_floor = 1e6;                  // Less is not worth waking a thread for.
-  tuning.groups = 4;  // Tiles keep the threads busy, so the largest fronts need not be alive all at once.
-  tuning.block = threads > 4 ? 128 : 256;  // One thread factors a diagonal block while the others wait.
+  tuning.block = threads > 4 ? 128 : 256;      // One thread factors a diagonal block while the others wait.
   tuning.dense_block = tuning.block;
   tuning.gemm_tile =
       threads > 4 ? TileShape{384, 256} : TileShape{768, 512};  // BLAS packs operands anew for each.
