@@ -24,15 +24,17 @@ add_library(arborlu SHARED $<TARGET_OBJECTS:arborlu_capi>)
 target_include_directories(arborlu PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(arborlu PRIVATE arborlu_capi)
 target_link_options(arborlu PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/capi/exports.map
-                                    LINKER:--no-undefined ${ARBORLU_RPATH_OPTION})
+                                    LINKER:--no-undefined LINKER:--as-needed ${ARBORLU_RPATH_OPTION})
 set_target_properties(arborlu PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 add_library(ArborLU::arborlu ALIAS arborlu)
 arborlu_static_library()
 add_subdirectory(superlu)
 
-# These layers only direct the work, once for each scalar type, and optimising them doubles the time to compile.
+# These layers only direct the work, once for each scalar type, and inlining doubles the time to compile them.
+# Below -O2, GCC keeps the empty loops that make and destroy an Array's elements.
 foreach(layer arborlu_cplusplusfactor arborlu_grid arborlu_solver arborlu_capi)
-  target_compile_options(${layer} PRIVATE $<$<CONFIG:Release>:-O1> $<$<CONFIG:None>:-O0>)
+  target_compile_options(${layer} PRIVATE "$<$<CONFIG:Release>:-O2;-fno-inline-functions>" $<$<CONFIG:None>:-O0>)
 endforeach()
-set_source_files_properties(CplusplusFactor/grid/trial_panel.cpp
-                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)  # Its loops do arithmetic.
+set_source_files_properties(CplusplusFactor/grid/trial_panel.cpp CplusplusFactor/reorder.cpp
+                            CplusplusFactor/search_levels.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)  # Their loops are long.

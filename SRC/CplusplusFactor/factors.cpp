@@ -10,16 +10,16 @@ Factors<T>::Factors(Backend<T>& backend, const Plan& plan, Index order)
   view_.fronts = mirror_(plan.fronts);
   view_.children = mirror_(plan.children);
   view_.run_start = mirror_(plan.schedule.run_start);
-  view_.row_map = mirror_(plan.assembly.row_map);
+  view_.row_map = mirror_(plan.assembly->row_map);
   view_.row_inverse = mirror_(plan.row_inverse);
   const bool one_list = plan.tree->column_list.empty();
-  view_.column_map = one_list ? view_.row_map : mirror_(plan.assembly.column_map);
+  view_.column_map = one_list ? view_.row_map : mirror_(plan.assembly->column_map);
   view_.column_inverse = one_list ? view_.row_inverse : mirror_(plan.column_inverse);
-  view_.places = mirror_(plan.assembly.places);
+  view_.places = mirror_(plan.assembly->places);
   view_.pivoting = replay_pivoting<T>(plan.symmetry, order);
   view_.pivoting.kinds = mirror_(plan.tree->kinds);
   blocks_ = mirror_(plan.blocks);
-  slots_ = mirror_(plan.assembly.slots);
+  slots_ = mirror_(plan.assembly->slots);
   if (std::any_of(plan.schedule.batches.begin(), plan.schedule.batches.end(),
                   [](const Batch& batch) { return batch.kind == BatchKind::dense; }))
     backend.prepare_dense();
@@ -29,7 +29,7 @@ template <class T>
 Count Factors<T>::bytes_needed() const {
   if (view_.pivoting.notices != nullptr) return 0;
   const Count scalars =
-      plan_.arena_size + length(plan_.assembly.places) + 2 * Count{plan_.tree->eliminated()};
+      plan_.arena_size + length(plan_.assembly->places) + 2 * Count{plan_.tree->eliminated()};
   return scalars * Count{sizeof(T)} + ops_.bytes() + Count{sizeof(int)};
 }
 
@@ -40,7 +40,7 @@ void Factors<T>::allocate() {
   const Count n = plan_.tree->eliminated();
   view_.arena = arena_.reserve(device, plan_.arena_size);
   spill_.allocate(view_.arena);
-  view_.values = values_.reserve(device, length(plan_.assembly.places));
+  view_.values = values_.reserve(device, length(plan_.assembly->places));
   view_.pivoting.diagonal = pivots_.reserve(device, 2 * n);
   view_.pivoting.subdiagonal = pivots_.data() + n;
   device.zero(view_.pivoting.subdiagonal, plan_.tree->kinds.empty() ? 0 : n * Count{sizeof(T)});
@@ -111,9 +111,7 @@ void Factors<T>::factor_dense(const Batch& batch) {
     if (step + 1 < batch.steps.end) {
       backend_.factor_diagonal(view_, MarshallLUFunc_flat<T>{source, nullptr}.describe(block));
       device.concurrently(is_symmetric(plan_.symmetry) ? 1 : trsm_per_block, [&](Index part) {
-        backend_.solve_panel(
-            view_, part == 0 ? MarshallTRSMLFunc_flat<T>{source, nullptr}.describe(block)
-                             : MarshallTRSMUFunc_flat<T>{source, nullptr}.describe(block, part - 1));
+        backend_.solve_panel(view_, describe_panel(source, block, part));
       });
     }
     const bool one_part = is_symmetric(plan_.symmetry) || block.reach == block.end;
@@ -128,7 +126,7 @@ FactorCounts Factors<T>::counts() const {
   FactorCounts counts;
   counts.levels = length(plan_.schedule.levels);
   counts.factor_bytes = plan_.factor_size * Count{sizeof(T)};
-  counts.spilled_bytes = plan_.spills.empty() ? 0 : counts.factor_bytes;
+  counts.spilled_bytes = plan_.spilled_size * Count{sizeof(T)};
   counts.marshalled = length(plan_.blocks);
   for (const Batch& batch : plan_.schedule.batches) {
     if (batch.kind == BatchKind::fused) counts.fused_fronts += batch.fronts.size();

@@ -22,7 +22,7 @@ class Factors {
   int factor(const ScaledMatrix<T>& a);
 
   const FrontView<T>& view() const { return view_; }
-  const Spill<T>& spill() const { return spill_; }
+  Spill<T>& spill() { return spill_; }
   PivotValues<T> pivots() const;
 
  private:

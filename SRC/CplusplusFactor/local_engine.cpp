@@ -6,22 +6,11 @@
 namespace arborlu::detail {
 namespace {
 
-// A search mostly starts from the tree of the factorization that was just given up, and can use its index
-// maps.
-struct Leftovers {
-  std::shared_ptr<const Tree> tree;
-  Assembly assembly;
-};
-
 template <class T>
 class LocalFactorization final : public Factorization<T> {
  public:
-  LocalFactorization(Backend<T>& backend, Plan plan, Index order, std::shared_ptr<Leftovers> leftovers)
-      : backend_(backend), order_(order), leftovers_(std::move(leftovers)) {
+  LocalFactorization(Backend<T>& backend, Plan plan, Index order) : backend_(backend), order_(order) {
     planned_.emplace(backend, std::move(plan), order);
-  }
-  ~LocalFactorization() override {
-    if (planned_) *leftovers_ = {planned_->plan.tree, std::move(planned_->plan.assembly)};
   }
 
   FactorCounts counts() const override { return planned_->factors.counts(); }
@@ -71,7 +60,6 @@ class LocalFactorization final : public Factorization<T> {
 
   Backend<T>& backend_;
   Index order_;
-  std::shared_ptr<Leftovers> leftovers_;
   std::optional<Planned> planned_;
 };
 
@@ -82,26 +70,27 @@ class LocalEngine final : public Engine<T> {
 
   std::unique_ptr<Factorization<T>> plan(std::shared_ptr<const Tree> tree, const Pattern& a,
                                          Symmetry symmetry) override {
-    *leftovers_ = {};
-    return std::make_unique<LocalFactorization<T>>(
-        backend_, make_plan(std::move(tree), a, symmetry, backend_.tuning()), a.order(), leftovers_);
+    assembly_.reset();
+    Plan plan = make_plan(std::move(tree), a, symmetry, backend_.tuning());
+    tree_ = plan.tree;
+    assembly_ = plan.assembly;
+    return std::make_unique<LocalFactorization<T>>(backend_, std::move(plan), a.order());
   }
 
   std::optional<SearchResult> search(const Tree& tree, const Pattern& pattern, const ScaledMatrix<T>& a,
                                      const SearchRequest& request) override {
-    Leftovers left = std::exchange(*leftovers_, {});
-    PivotSearch<T> search(backend_, tree,
-                          left.tree.get() == &tree
-                              ? std::move(left.assembly)
-                              : map_assembly(tree, pattern, is_symmetric(request.symmetry)),
-                          request);
+    if (tree_.lock().get() != &tree) assembly_.reset();
+    PivotSearch<T> search(backend_, tree, pattern, request, std::move(assembly_));
     if (!search.run(a, true)) return std::nullopt;
     return reorder(tree, search.outcome());
   }
 
  private:
   Backend<T>& backend_;
-  std::shared_ptr<Leftovers> leftovers_ = std::make_shared<Leftovers>();
+
+  // Of the last plan. A search mostly starts from the tree whose replay was just given up.
+  std::weak_ptr<const Tree> tree_;
+  std::shared_ptr<const Assembly> assembly_;
 };
 
 }  // namespace

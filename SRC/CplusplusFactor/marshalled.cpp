@@ -40,9 +40,7 @@ Marshalled<T>::Marshalled(const Plan& plan) : blocks_(length(plan.blocks)) {
   const BlockSource<T> source{plan.fronts.data(), plan.blocks.data(), &unused, plan.symmetry};
   const Tuning& tuning = plan.tuning;
   count_tiles(panels, plan, false, [&](const Block& block, Index part) {
-    return tile_count(part == 0 ? MarshallTRSMLFunc_flat<T>{source, nullptr}.describe(block)
-                                : MarshallTRSMUFunc_flat<T>{source, nullptr}.describe(block, part - 1),
-                      tuning.trsm_rows);
+    return tile_count(describe_panel(source, block, part), tuning.trsm_rows);
   });
   count_tiles(updates, plan, false, [&](const Block& block, Index part) {
     return tile_count(MarshallSCUFunc_flat<T>{source, nullptr}.describe(block, part), tuning.gemm_tile);

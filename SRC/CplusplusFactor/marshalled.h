@@ -5,6 +5,13 @@
 
 namespace arborlu::detail {
 
+// Operation `part` of a block's panels, on the host.
+template <class T>
+TrsmOp<T> describe_panel(const BlockSource<T>& source, const Block& block, Index part) {
+  return part == 0 ? MarshallTRSMLFunc_flat<T>{source, nullptr}.describe(block)
+                   : MarshallTRSMUFunc_flat<T>{source, nullptr}.describe(block, part - 1);
+}
+
 // Operations, a fixed number for each block, with their tiles.
 template <class Op>
 struct TiledOps {

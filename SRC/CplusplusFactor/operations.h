@@ -60,6 +60,28 @@ struct Pivoting {
   ARBORLU_HD bool is_excessive(T multiplier) const { return !(rough_magnitude(multiplier) <= growth); }
 };
 
+// 1 / x to the last bit or so for a normal x. A GPU has it without the branches of a division.
+template <class T>
+ARBORLU_HD T reciprocal(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (is_complex<T>) {
+    const Real<T> shrink = reciprocal(rough_magnitude(x));
+    x = x * shrink;
+    return conjugate(x) * (shrink * reciprocal(x.re * x.re + x.im * x.im));
+  } else {
+    T r;
+    if constexpr (is_single<T>)
+      asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(x));
+    else
+      asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(x));
+    const T error = 1 - x * r;
+    return r + r * (error + error * error);  // Triples the 20 or more right bits.
+  }
+#else
+  return T(1) / x;
+#endif
+}
+
 // The inverse of the 2 x 2 pivot [a b'; b c], where b' is b, conjugated if the matrix is Hermitian.
 template <class T>
 struct PairInverse {
@@ -67,13 +89,14 @@ struct PairInverse {
 
   // Everything is first divided by b, the entry that made the pair worth taking, so that nothing is squared.
   ARBORLU_HD PairInverse(T d11, T d21, T d22, bool hermitian) {
-    const T d12 = conjugate_if(hermitian, d21);
-    const T top = d11 / d21, bottom = d22 / d12;
-    const T scale = T(1) / (top * bottom - T(1));
-    a = bottom * scale / d21;
-    c = top * scale / d12;
-    b = -scale / d12;
-    b_above = -scale / d21;
+    const T below = reciprocal(d21), above = conjugate_if(hermitian, below);
+    const T top = (hermitian ? T(real_part(d11)) : d11) * below;
+    const T bottom = (hermitian ? T(real_part(d22)) : d22) * above;
+    const T scale = reciprocal(top * bottom - T(1));
+    b = -scale * above;
+    b_above = -scale * below;
+    a = -bottom * b_above;
+    c = -top * b;
   }
   // The two entries of (x, y) times the inverse.
   ARBORLU_HD T first(T x, T y) const { return x * a + y * b; }

@@ -1,92 +1,52 @@
 #include "CplusplusFactor/search.h"
 
 #include <algorithm>
-#include <numeric>
-
-#include "base/parallel.h"
 
 namespace arborlu::detail {
-namespace {
-
-constexpr Index tiny_front = 32;  // One warp's worth of rows.
-constexpr double area_allowance =
-    2;  // Fronts that pass a pivot on grow in area sooner than in factor entries.
-constexpr Count front_grain = 4096;
-
-struct Depths {
-  Array<Index> start, fronts;
-};
-
-Depths sort_by_depth(const Tree& tree) {
-  Array<Index> depth(tree.fronts());
-  Depths depths{Array<Index>(1, 0), Array<Index>(tree.fronts())};
-  for (Index f = tree.fronts() - 1; f >= 0; --f) {
-    depth[f] = tree.parent[f] == none ? 0 : depth[tree.parent[f]] + 1;
-    if (depth[f] + 1 == length(depths.start)) depths.start.push_back(0);
-    ++depths.start[depth[f]];
-  }
-  std::partial_sum(depths.start.begin(), depths.start.end(), depths.start.begin());
-  for (Index f = tree.fronts() - 1; f >= 0; --f) depths.fronts[--depths.start[depth[f]]] = f;
-  return depths;
-}
-
-double squared(Index size) { return static_cast<double>(size) * size; }
-
-}  // namespace
 
 template <class T>
 PivotSearch<T>::PivotSearch(Backend<T>& backend, const Tree& tree, const Pattern& a,
-                            const SearchRequest& request)
-    : PivotSearch(backend, tree, map_assembly(tree, a, is_symmetric(request.symmetry)), request) {}
-
-template <class T>
-PivotSearch<T>::PivotSearch(Backend<T>& backend, const Tree& tree, Assembly assembly,
-                            const SearchRequest& request)
+                            const SearchRequest& request, std::shared_ptr<const Assembly> assembly)
     : backend_(backend),
       tree_(tree),
       request_(request),
-      assembly_(std::move(assembly)),
-      place_(tree.fronts()),
-      entries_(cost_of(tree).entries) {
-  outcome_.fronts.resize(tree.fronts());
-  outcome_.labels.reserve(tree.eliminated() + tree.eliminated() / 2);
-  for (Index f = 0; f < tree.fronts(); ++f) area_ += squared(tree.size(f));
-  entry_limit_ = request.growth * (entries_ + growth_slack);
-  area_limit_ = request.growth * area_allowance * (area_ + growth_slack);
-}
+      levels_(tree,
+              assembly
+                  ? std::move(assembly)
+                  : std::make_shared<const Assembly>(map_assembly(tree, a, is_symmetric(request.symmetry))),
+              backend.tuning().search_whole, request.growth) {}
 
 template <class T>
 bool PivotSearch<T>::run(const ScaledMatrix<T>& a, bool roots_finish) {
   Device& device = backend_.device();
   const NamedRange range(device, "search");
+  const Assembly& assembly = levels_.assembly();
   Mirrors mirror(device);
-  const Buffer<T> values(device, length(assembly_.places));
-  a.fill_slots(backend_, mirror(assembly_.slots), values.data());
+  const Buffer<T> values(device, length(assembly.places));
+  const Buffer<Index> places(device, tree_.fronts());
+  a.fill_slots(backend_, mirror(assembly.slots), values.data());
   AssembleForSearch<T> assemble{};
+  assemble.place_in_level = places.data();
   assemble.first = mirror(tree_.first);
-  assemble.child_start = mirror(assembly_.child_start);
-  assemble.map = mirror(assembly_.row_map);
-  assemble.slot_start = mirror(assembly_.slot_start);
+  assemble.child_start = mirror(assembly.child_start);
+  assemble.children = mirror(assembly.children);
+  assemble.map = mirror(assembly.row_map);
+  assemble.slot_start = mirror(assembly.slot_start);
   assemble.list_start = mirror(tree_.start);
-  assemble.places = mirror(assembly_.places);
+  assemble.places = mirror(assembly.places);
   assemble.values = values.data();
   assemble.symmetry = request_.symmetry;
 
-  Depths depths = sort_by_depth(tree_);
-  reserve_levels(depths.start, depths.fronts);
-  for (Index depth = length(depths.start) - 2; depth >= 0; --depth) {
-    const std::span<Index> ids(depths.fronts.data() + depths.start[depth],
-                               depths.fronts.data() + depths.start[depth + 1]);
-    const Classes classes = describe_level(ids, roots_finish);
-    if (!within_growth()) return false;
+  reserve_levels();
+  while (levels_.ascend()) {
+    if (!levels_.within_growth()) return false;
     std::swap(current_, below_);
-    upload_level(ids);
+    upload_level(roots_finish);
     assemble.level = current_.view();
     assemble.below = below_.view();
-    assemble.child_places = child_places_.data();
-    search_whole(assemble, {0, classes.tiny}, tiny_front);
-    search_whole(assemble, {classes.tiny, classes.whole}, backend_.tuning().search_whole);
-    search_in_panels(assemble, {classes.whole, length(ids)});
+    search_whole(assemble, levels_.places(SearchLevels::tiny), SearchLevels::tiny_front);
+    search_whole(assemble, levels_.places(SearchLevels::whole), backend_.tuning().search_whole);
+    search_in_panels(assemble, levels_.places(SearchLevels::in_panels));
     record_level();
   }
   return true;
@@ -95,90 +55,46 @@ bool PivotSearch<T>::run(const ScaledMatrix<T>& a, bool roots_finish) {
 // Allocations are slow on a GPU, and fresh memory is on a CPU, so the two storages start large enough for
 // most delays.
 template <class T>
-void PivotSearch<T>::reserve_levels(const Array<Index>& start, const Array<Index>& fronts) {
-  struct Sizes {
-    Count fronts = 0, labels = 0, scalars = 0;
-  };
-  std::array<Sizes, 2> most{};
-  const Index depths = length(start) - 1;
-  for (Index depth = 0; depth < depths; ++depth) {
-    Sizes level{start[depth + 1] - start[depth]};
-    for (Index k = start[depth]; k < start[depth + 1]; ++k) {
-      level.labels += tree_.pivots(fronts[k]);
-      level.scalars += Count{tree_.size(fronts[k])} * (tree_.size(fronts[k]) + 1);
-    }
-    Sizes& sizes = most[(depths - depth) % 2];
-    sizes = {std::max(sizes.fronts, level.fronts), std::max(sizes.labels, level.labels),
-             std::max(sizes.scalars, level.scalars)};
-  }
+void PivotSearch<T>::reserve_levels() {
   Device& device = backend_.device();
-  for (const auto& [storage, sizes] : {std::pair(&current_, most[0]), std::pair(&below_, most[1])}) {
-    storage->fronts.reserve(device, sizes.fronts);
-    storage->labels.reserve(device, sizes.labels + sizes.labels / 4);
-    storage->matrices.reserve(device, sizes.scalars + sizes.scalars / 16);
-    outcomes_.reserve(device, sizes.fronts);
-    child_places_.reserve(device, sizes.fronts);
+  for (const auto& [storage, room] :
+       {std::pair(&below_, levels_.most_room(0)), std::pair(&current_, levels_.most_room(1))}) {
+    storage->fronts.reserve(device, room.fronts);
+    storage->labels.reserve(device, room.labels + room.labels / 4);
+    storage->matrices.reserve(device, room.scalars + room.scalars / 16);
+    outcomes_.reserve(device, room.fronts);
+    level_.reserve(room.fronts);
+    eliminated_.reserve(room.fronts);
   }
 }
 
-// Sizes the level's fronts from their children's delays, and sorts them into classes.
 template <class T>
-typename PivotSearch<T>::Classes PivotSearch<T>::describe_level(std::span<Index> ids, bool roots_finish) {
-  parallel_for(length(ids), front_grain, [&](Index k) {
-    Index candidates = tree_.pivots(ids[k]);
-    for (const Index child : assembly_.children_of(ids[k]))
-      candidates += outcome_.fronts[child].candidates - outcome_.fronts[child].eliminated;
-    outcome_.fronts[ids[k]].candidates = candidates;
-  });
-  const auto size = [&](Index f) { return outcome_.fronts[f].candidates + tree_.updates(f); };
-  const Index most_whole = backend_.tuning().search_whole;
-  const auto whole = std::partition(ids.begin(), ids.end(), [&](Index f) { return size(f) <= most_whole; });
-  const auto tiny = std::partition(ids.begin(), whole, [&](Index f) { return size(f) <= tiny_front; });
-  level_.resize(ids.size());
-  level_labels_ = 0;
-  Index children = 0;
-  for (Index k = 0; k < length(ids); ++k) {
-    const Index f = ids[k], candidates = outcome_.fronts[f].candidates;
-    const bool must_finish = tree_.parent[f] == none && (roots_finish || tree_.updates(f) == 0);
-    level_[k] = {nullptr, level_labels_,        f,           children, size(f), candidates, 0, candidates, 0,
-                 0,       Rigour::whole_column, must_finish, false};
-    level_labels_ += candidates;
-    children += length(assembly_.children_of(f));
-    place_[f] = k;
-  }
-  return {static_cast<Index>(tiny - ids.begin()), static_cast<Index>(whole - ids.begin())};
-}
-
-// Estimates the final factors as if this level eliminated all its candidates.
-template <class T>
-bool PivotSearch<T>::within_growth() {
-  double pending = 0;
-  for (const SearchFront<T>& f : level_) {
-    entries_ -= front_entries(tree_.pivots(f.id), tree_.updates(f.id));
-    pending += front_entries(f.candidates, f.size - f.candidates);
-    area_ += squared(f.size) - squared(tree_.size(f.id));
-  }
-  return entries_ + pending <= entry_limit_ && area_ <= area_limit_;
-}
-
-template <class T>
-void PivotSearch<T>::upload_level(std::span<const Index> ids) {
+void PivotSearch<T>::upload_level(bool roots_finish) {
   Device& device = backend_.device();
-  const auto scalars = [](const SearchFront<T>& f) { return Count{f.size} * (f.size + 1); };
-  Count total = 0;
-  for (const SearchFront<T>& f : level_) total += scalars(f);
   const auto reserve = [&](auto& buffer, Count count) {
     return buffer.reserve(device, count <= buffer.size() ? count : count + count / 4);
   };
-  T* next = reserve(current_.matrices, total);
-  for (SearchFront<T>& f : level_) f.a = std::exchange(next, next + scalars(f));
-  Array<Index> child_places;
-  for (const Index f : ids)
-    for (const Index child : assembly_.children_of(f)) child_places.push_back(place_[child]);
-  reserve(current_.labels, level_labels_);
-  device.copy(current_.fronts.data(), level_.data(), length(level_));
-  device.copy(child_places_.data(), child_places.data(), length(child_places));
-  eliminated_.resize(level_.size());
+  const SearchLevels::Room& room = levels_.room();
+  T* matrices = reserve(current_.matrices, room.scalars);
+  reserve(current_.labels, room.labels);
+  level_.resize(room.fronts);
+  eliminated_.resize(room.fronts);
+  levels_.for_fronts([&](Index f, Index size, const SearchLevels::Room& before) {
+    const Index candidates = size - tree_.updates(f);
+    level_[before.fronts] = {.a = matrices + before.scalars,
+                             .labels = before.labels,
+                             .id = f,
+                             .size = size,
+                             .candidates = candidates,
+                             .eliminated = 0,
+                             .live = candidates,
+                             .sweep_start = 0,
+                             .sweeps = 0,
+                             .rigour = Rigour::whole_column,
+                             .must_finish = tree_.parent[f] == none && (roots_finish || candidates == size),
+                             .done = false};
+  });
+  device.copy(current_.fronts.data(), level_.data(), room.fronts);
 }
 
 template <class T>
@@ -249,15 +165,9 @@ void PivotSearch<T>::search_in_panels(AssembleForSearch<T> assemble, Range front
 
 template <class T>
 void PivotSearch<T>::record_level() {
-  const auto base = static_cast<Count>(outcome_.labels.size());
-  outcome_.labels.resize(base + level_labels_);
-  backend_.device().copy(outcome_.labels.data() + base, current_.labels.data(), level_labels_);
+  backend_.device().copy(levels_.level_labels(), current_.labels.data(), levels_.room().labels);
   backend_.device().download(eliminated_.data(), outcomes_.data(), length(eliminated_));
-  for (Index k = 0; k < length(level_); ++k) {
-    const SearchFront<T>& f = level_[k];
-    outcome_.fronts[f.id] = {base + f.labels, f.candidates, eliminated_[k]};
-    entries_ += front_entries(eliminated_[k], f.size - eliminated_[k]);
-  }
+  levels_.record(eliminated_.data());
 }
 
 #define INSTANTIATE(T) template class PivotSearch<T>;

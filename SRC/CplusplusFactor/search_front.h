@@ -15,16 +15,16 @@
 namespace arborlu::detail {
 
 constexpr Index search_panel = 32;
+constexpr double diagonal_preference = 0.1;  // A diagonal this close to the best candidate is kept.
 
 // A front that has no parent to delay to gives up one demand after another.
 enum class Rigour : std::uint8_t { whole_column, candidates_only, negligible_too, none_left };
 
 template <class T>
 struct SearchFront {
-  T* a;            // size x size, then one more column of scratch.
-  Count labels;    // Its offset in the level's labels.
-  Index id;        // Its number in the tree.
-  Index children;  // Its offset in the level's list of children.
+  T* a;          // size x size, then one more column of scratch.
+  Count labels;  // Its offset in the level's labels.
+  Index id;      // Its number in the tree.
   Index size, candidates;
   Index eliminated;   // So far.
   Index live;         // Candidates from here on have failed in this sweep.
@@ -81,8 +81,8 @@ struct AssembleForSearch {
   const Tile* stripes;  // Null for one team to each front, from `first_front`.
   Index first_front;
   SearchLevel<T> level, below;
-  const Index* child_places;  // The level's children, as fronts of the level below.
-  const Index *first, *child_start, *map, *slot_start;
+  Index* place_in_level;  // For each front of the tree, once it is assembled.
+  const Index *first, *child_start, *children, *map, *slot_start;
   const Count* list_start;
   const Place* places;
   const T* values;
@@ -90,13 +90,15 @@ struct AssembleForSearch {
 
   template <class Team>
   ARBORLU_HD void operator()(Team& team, Index task) const {
-    const SearchFront<T> f = level.fronts[stripes ? stripes[task].op : first_front + task];
+    const Index place = stripes ? stripes[task].op : first_front + task;
+    const SearchFront<T> f = level.fronts[place];
     const Index begin = stripes ? stripes[task].number * stripe : 0;
     const Index end = stripes && begin + stripe < f.size ? begin + stripe : f.size;
     const Index own = first[f.id + 1] - first[f.id];
     const auto shifted = [&](Index i) { return i < own ? i : i + f.candidates - own; };
     const auto mine = [&](Index column) { return column >= begin && column < end; };
 
+    if (begin == 0 && team.rank() == 0) place_in_level[f.id] = place;
     for (Count e = Count{begin} * f.size + team.rank(); e < Count{end} * f.size; e += team.size()) f.a[e] = 0;
     for (Index i = begin + team.rank(); i < end && i < own; i += team.size())
       level.labels[f.labels + i] = {first[f.id] + i, first[f.id] + i, PivotKind::single};
@@ -108,9 +110,9 @@ struct AssembleForSearch {
         f(column, row) = conjugate_if(is_hermitian(symmetry), values[slot]);
     }
     Index delayed_start = own;
-    for (Index c = 0; c < child_start[f.id + 1] - child_start[f.id]; ++c) {
+    for (Index c = child_start[f.id]; c < child_start[f.id + 1]; ++c) {
       team.sync();
-      const SearchFront<T> child = below.fronts[child_places[f.children + c]];
+      const SearchFront<T> child = below.fronts[place_in_level[children[c]]];
       const Index* child_map = map + list_start[child.id];
       const auto target = [&](Index i) {
         return i < child.candidates ? delayed_start + i - child.eliminated
@@ -157,8 +159,7 @@ class PanelSearch {
   }
 
  private:
-  static constexpr double diagonal_preference = 0.1;  // A diagonal this close to the best candidate is kept.
-  static constexpr int most_sweeps = 3;               // More would seldom save a delay.
+  static constexpr int most_sweeps = 3;  // More would seldom save a delay.
 
   struct Trial {
     double diagonal, candidate, largest;

@@ -22,16 +22,18 @@ class Spill {
 
   void allocate(T* arena) {
     arena_ = arena;
-    if (plan_.spills.empty() || !host_.empty()) return;
-    if (const Count bytes = plan_.factor_size * Count{sizeof(T)}; bytes > host_memory())
+    if (plan_.spilled_size == 0 || !host_.empty()) return;
+    if (const Count bytes = plan_.spilled_size * Count{sizeof(T)}; bytes > host_memory())
       fail(ARBORLU_OUT_OF_MEMORY,
            "the factors fit neither the GPU nor the host: they need {} bytes, and it has {}", bytes,
            host_memory());
-    host_.resize(plan_.factor_size);
-    parallel_for(divide_up(plan_.factor_size, page), light_grain / 32, [&](Count k) { host_[k * page] = 0; });
+    host_.resize(plan_.spilled_size);
+    parallel_for(divide_up(plan_.spilled_size, page), light_grain / 32,
+                 [&](Count k) { host_[k * page] = 0; });
     device_.pin(host_.data(), bytes_of(host_));
   }
 
+  T* host() { return host_.data(); }
   bool has(Index level) const { return level >= 0 && level < length(plan_.spills); }
 
   void save(Index level) {

@@ -7,6 +7,7 @@
 
 #include "analysis/pairs.h"
 #include "analysis/singletons.h"
+#include "analysis/supernodes.h"
 #include "base/stopwatch.h"
 #include "sparse/grouping.h"
 #include "sparse/symmetrise.h"
@@ -157,6 +158,7 @@ Analysis analyse(const Pattern& a, Magnitudes magnitudes, const AnalysisRequest&
     order_general(a, magnitudes, graph, request, lopsided && free && request.singletons, result);
   else
     order_in_place(a, magnitudes, graph, request, result);
+  if (request.symmetric) halve_roots(result.tree);
   result.ordering_seconds += graph_seconds;
   return result;
 }

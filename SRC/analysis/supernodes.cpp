@@ -7,6 +7,7 @@
 
 #include "analysis/forest.h"
 #include "analysis/selection.h"
+#include "sparse/grouping.h"
 
 namespace arborlu::detail {
 namespace {
@@ -191,6 +192,34 @@ Tree form_fronts(const Pattern& graph, EliminationTree columns, const CostModel&
   const Array<Index> size = subtree_sizes(tree.parent);
   bottom_up(subtree_domains(size), [&] { return RowMerger(graph, columns.position, size, tree); });
   return tree;
+}
+
+void halve_roots(Tree& tree) {
+  constexpr Index least_pivots = 3072;  // Each half still fills a GPU.
+  const auto is_cut = [&](Index f) {
+    return tree.parent[f] == none && tree.updates(f) == 0 && tree.pivots(f) >= least_pivots;
+  };
+  if (first_where(tree.fronts(), light_grain, is_cut) == none) return;
+  // A root is the last front of its tree, so all the fronts of one tree move by the same number of places.
+  Tree next;
+  next.row_list.reserve(tree.row_list.size() + tree.positions() / 2);
+  for (Index f = 0; f < tree.fronts(); ++f) {
+    const auto add = [&](Index parent, Index end) {
+      next.parent.push_back(parent);
+      next.first.push_back(end);
+      next.start.push_back(static_cast<Count>(next.row_list.size()));
+    };
+    if (is_cut(f)) {
+      const Index middle = tree.first[f] + tree.pivots(f) / 2;
+      for (Index p = middle; p < tree.first[f + 1]; ++p) next.row_list.push_back(p);
+      add(next.fronts() + 1, middle);
+    }
+    next.row_list.insert(next.row_list.end(), tree.rows(f).begin(), tree.rows(f).end());
+    add(tree.parent[f] == none ? none : tree.parent[f] + next.fronts() - f, tree.first[f + 1]);
+  }
+  next.row_order = std::move(tree.row_order);
+  next.column_order = std::move(tree.column_order);
+  tree = std::move(next);
 }
 
 }  // namespace arborlu::detail

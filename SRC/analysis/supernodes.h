@@ -11,4 +11,8 @@ constexpr Index pivots_in_one_step = 32;  // A wider front takes several steps, 
 // Merges columns into fronts wherever the costs say that it pays. The result lacks only its column order.
 Tree form_fronts(const Pattern& graph, EliminationTree columns, const CostModel& costs);
 
+// A front's diagonal block is stored square, though a symmetric one uses half of it. Cutting each large root
+// into a chain of two saves half of that waste, for the price of one small update.
+void halve_roots(Tree& tree);
+
 }  // namespace arborlu::detail

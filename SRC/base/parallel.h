@@ -46,22 +46,25 @@ class FirstException {
   std::exception_ptr exception_;
 };
 
+// parallel_ranges on a team of threads, with body(context, begin, end).
+void share_ranges(Count count, Count grain, void (*body)(void*, Count, Count), void* context);
+
 // Calls body(begin, end) on pieces of [0, count) that are `grain` long, whatever the number of threads.
-// A single piece, or a call from inside a parallel region, runs on the calling thread.
+// A single piece, or a call from inside a parallel region, runs on the calling thread. Pieces of grain 1
+// are started in order.
 template <class Body>
-void parallel_ranges(Count count, Count grain, Body&& body) {
+void parallel_ranges(Count count, Count grain, Body body) {
   if (count <= grain || omp_in_parallel() != 0 || omp_get_max_threads() == 1) {
     for (Count begin = 0; begin < count; begin += grain) body(begin, std::min(begin + grain, count));
     return;
   }
-  FirstException first;
-#pragma omp parallel for schedule(dynamic)
-  for (Count begin = 0; begin < count; begin += grain)
-    first.guard([&] { body(begin, std::min(begin + grain, count)); });
-  first.rethrow();
+  share_ranges(
+      count, grain, [](void* work, Count begin, Count end) { (*static_cast<Body*>(work))(begin, end); },
+      &body);
 }
 
 constexpr Count light_grain = 16384;  // Enough few-instruction iterations to pay for waking a thread.
+constexpr Count row_grain = 4096;     // Rows have several entries each, so fewer of them do.
 
 // Calls body(i) for each i of [0, count).
 template <class I, class Body>

@@ -31,11 +31,17 @@ Failure describe(const std::exception* error) {
   return failure;
 }
 
-// Calls visit(offset, bytes) for pieces that MPI can count.
+// Calls visit(offset, bytes) for pieces of this length, which MPI can count.
 template <class Visit>
-void for_pieces(Count bytes, Visit visit) {
-  for (Count offset = 0; offset < bytes; offset += longest_message)
-    visit(offset, static_cast<int>(std::min(longest_message, bytes - offset)));
+void for_pieces(Count bytes, Count piece, Visit visit) {
+  for (Count offset = 0; offset < bytes; offset += piece)
+    visit(offset, static_cast<int>(std::min(piece, bytes - offset)));
+}
+
+Count piece_of(Count bytes) {
+  constexpr Count shortest = 128 << 10;  // Open MPI has this much of one message under way between two cores.
+  constexpr Count most_pieces = 128;
+  return std::clamp(divide_up(bytes, most_pieces), shortest, longest_message);
 }
 
 }  // namespace
@@ -85,7 +91,7 @@ void Communicator::wait_idly() const {
 
 void Communicator::broadcast_bytes(void* data, Count bytes) const {
   meet(Meeting::broadcast);
-  for_pieces(bytes, [&](Count offset, int piece) {
+  for_pieces(bytes, longest_message, [&](Count offset, int piece) {
     check_mpi(MPI_Bcast(static_cast<char*>(data) + offset, piece, MPI_BYTE, 0, handle_));
   });
 }
@@ -101,7 +107,7 @@ void Communicator::complete(void* whole, Count item_bytes, std::span<const Exten
   Count items = 0;
   for (const Extent& extent : extents) items = std::max(items, extent.first + extent.count);
   meet(Meeting::gather);
-  for_pieces(items * item_bytes, [&](Count offset, int piece) {
+  for_pieces(items * item_bytes, longest_message, [&](Count offset, int piece) {
     const auto within = [&](Count item) {
       return static_cast<int>(std::clamp<Count>(item * item_bytes - offset, 0, piece));
     };
@@ -116,31 +122,38 @@ void Communicator::complete(void* whole, Count item_bytes, std::span<const Exten
   });
 }
 
+Count Requests::pieces(Count bytes) { return divide_up(bytes, piece_of(bytes)); }
+
 void Requests::send(const Communicator& ranks, const void* data, Count bytes, int to, int tag) {
-  for_pieces(bytes, [&](Count offset, int piece) {
+  for_pieces(bytes, piece_of(bytes), [&](Count offset, int piece) {
     check_mpi(MPI_Isend(static_cast<const char*>(data) + offset, piece, MPI_BYTE, to, tag, ranks.handle(),
                         &pending_.emplace_back()));
   });
 }
 
 void Requests::receive(const Communicator& ranks, void* data, Count bytes, int from, int tag) {
-  for_pieces(bytes, [&](Count offset, int piece) {
+  for_pieces(bytes, piece_of(bytes), [&](Count offset, int piece) {
     check_mpi(MPI_Irecv(static_cast<char*>(data) + offset, piece, MPI_BYTE, from, tag, ranks.handle(),
                         &pending_.emplace_back()));
   });
 }
 
-void Requests::poll() {
-  if (pending_.empty()) return;
-  int done = 0;
-  check_mpi(MPI_Testall(length(pending_), pending_.data(), &done, MPI_STATUSES_IGNORE));
-  if (done != 0) pending_.clear();
+bool Requests::poll() {
+  constexpr int patience = 6;  // One call takes in only some of what is waiting.
+  for (int idle = 0; done_ < pending_.size() && idle < patience;) {
+    int done = 0;
+    check_mpi(MPI_Test(&pending_[done_], &done, MPI_STATUS_IGNORE));
+    done_ += done != 0 ? 1 : 0;
+    idle = done != 0 ? 0 : idle + 1;
+  }
+  return done_ == pending_.size();
 }
 
 void Requests::wait() {
   if (pending_.empty()) return;
   check_mpi(MPI_Waitall(length(pending_), pending_.data(), MPI_STATUSES_IGNORE));
   pending_.clear();
+  done_ = 0;
 }
 
 }  // namespace arborlu::detail

@@ -111,16 +111,22 @@ class Communicator {
 // Sends and receives in flight. Those between two ranks with one tag are matched in the order of posting.
 class Requests {
  public:
-  // So that posting this many pieces of longest_message allocates nothing.
+  // A long message goes in this many pieces. Where MPI has no help from the kernel or the network, it moves
+  // only a few buffers of each message in one call, and pieces all move at once.
+  static Count pieces(Count bytes);
+
+  // So that posting this many pieces allocates nothing.
   void reserve(Count pieces) { pending_.reserve(pieces); }
 
+  // Both ends must give the same length.
   void send(const Communicator& ranks, const void* data, Count bytes, int to, int tag);
   void receive(const Communicator& ranks, void* data, Count bytes, int from, int tag);
-  void poll();  // Lets MPI move data, which it may do only inside its calls.
+  bool poll();  // Lets MPI move data, which it may do only inside its calls. True if all is done.
   void wait();
 
  private:
   std::vector<MPI_Request> pending_;
+  std::size_t done_ = 0;
 };
 
 }  // namespace arborlu::detail

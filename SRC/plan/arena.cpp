@@ -10,7 +10,8 @@
 namespace arborlu::detail {
 namespace {
 
-constexpr Count alignment = 32;       // Scalars: at least 128 bytes.
+constexpr Count alignment = 32;  // Scalars: at least 128 bytes.
+constexpr Count front_grain = 4096;
 constexpr Count lone_size = 1 << 18;  // Larger blocks are placed one by one, which packs them tighter.
 
 // Scratch that lives from the start of one level to the end of another.
@@ -21,8 +22,8 @@ struct Chunk {
 };
 
 struct Spot {
-  Index chunk = none;
-  Count offset = 0;
+  Index chunk;
+  Count offset;
 };
 
 class Chunks {
@@ -92,6 +93,15 @@ class Chunks {
   Array<Index> shared_;  // For each level of death, the latest shared chunk.
 };
 
+// What the one serial pass needs of a front, and what it leaves. Whole fronts would take it thrice as long.
+struct Lodging {
+  Count factor;  // First the size of its panels, and then their offset.
+  Spot update;   // Until it has a chunk, the offset is its size.
+  Index death;   // The level of its parent.
+  bool padded;
+  std::uint8_t stack;
+};
+
 class Layout {
  public:
   Layout(Plan& plan, const Array<Index>& place)
@@ -99,15 +109,15 @@ class Layout {
         place_(place),
         levels_(length(plan.schedule.levels)),
         level_of_(plan.fronts.size()),
-        update_(plan.fronts.size()),
+        lodgings_(plan.fronts.size()),
         scratch_(is_symmetric(plan.symmetry) ? plan.fronts.size() : 0),
-        stack_of_(plan.fronts.size()),
         chunks_(levels_) {}
 
   void run() {
     const Schedule& schedule = plan_.schedule;
     for (Index l = 0; l < levels_; ++l)
       std::fill_n(level_of_.begin() + schedule.levels[l].fronts.begin, schedule.levels[l].fronts.size(), l);
+    parallel_for(length(plan_.fronts), front_grain, [&](Index k) { measure(k); });
     const bool spills = plan_.tuning.spill_group > 0;
     Array<Count> written(levels_ + 1);
     for (Index l = 0; l < levels_; ++l) {
@@ -122,52 +132,59 @@ class Layout {
             {chunks_.reserve_alone(l, l + 1, written[l] - begin), begin, written[l] - begin});
     }
     written[levels_] = plan_.factor_size;
+    plan_.spilled_size = spills ? plan_.factor_size : 0;
     if (spills) std::fill(written.begin(), written.end(), 0);
     plan_.arena_size = chunks_.pack(written);
     for (Plan::Spill& spill : plan_.spills)
       spill.arena = chunks_.address({static_cast<Index>(spill.arena), 0}, plan_.arena_size);
-    parallel_for(length(plan_.fronts), light_grain, [&](Index k) {
-      if (spills) {
-        const Plan::Spill& spill = plan_.spills[level_of_[k]];
-        plan_.fronts[k].lower += spill.arena - spill.host;
-        plan_.fronts[k].upper += spill.arena - spill.host;
-      }
-      plan_.fronts[k].update = chunks_.address(update_[k], plan_.arena_size);
-      if (!scratch_.empty() && scratch_[k].chunk != none)
-        plan_.fronts[k].upper = chunks_.address(scratch_[k], plan_.arena_size);
-    });
+    parallel_for(length(plan_.fronts), front_grain, [&](Index k) { settle(k); });
   }
 
  private:
-  bool is_padded(const Front& front) const { return front.size > plan_.tuning.fused_sizes.back(); }
-  static Count update_size(const Front& front) { return Count{front.update_ld} * front.updates(); }
+  static Count lower_size(const Front& front, bool padded) {
+    return round_up(Count{front.ld} * front.pivots, padded ? alignment : 1);
+  }
   Index parent_of(Index k) const {
     const Index parent = plan_.tree->parent[plan_.fronts[k].id];
     return parent == none ? none : place_[parent];
   }
 
-  Count take_factor(Count size, bool aligned) {
-    const Count offset = aligned ? round_up(plan_.factor_size, alignment) : plan_.factor_size;
-    plan_.factor_size = offset + size;
-    return offset;
+  void measure(Index k) {
+    const Front& front = plan_.fronts[k];
+    const bool padded = front.size > plan_.tuning.fused_sizes.back();
+    const Count upper = is_symmetric(plan_.symmetry) ? 0 : Count{front.update_ld} * front.pivots;
+    const Index parent = parent_of(k);
+    lodgings_[k] = {lower_size(front, padded) + upper,
+                    {none, Count{front.update_ld} * front.updates()},
+                    parent == none ? levels_ : level_of_[parent],
+                    padded,
+                    0};
+  }
+
+  void settle(Index k) {
+    Front& front = plan_.fronts[k];
+    const Lodging& lodging = lodgings_[k];
+    front.lower = lodging.factor;
+    if (!plan_.spills.empty())
+      front.lower += plan_.spills[level_of_[k]].arena - plan_.spills[level_of_[k]].host;
+    front.update = chunks_.address(lodging.update, plan_.arena_size);
+    if (!is_symmetric(plan_.symmetry))
+      front.upper = front.lower + lower_size(front, lodging.padded);
+    else if (lodging.padded)
+      front.upper = chunks_.address(scratch_[k], plan_.arena_size);
   }
 
   void place_run(Range run, Index level) {
-    Count scratch = 0;
+    Count scratch = none;
     for (Index k = run.begin; k < run.end; ++k) {
-      Front& front = plan_.fronts[k];
-      const bool padded = is_padded(front);
-      const Count panel = Count{front.ld} * front.pivots;
-      front.lower = take_factor(panel, padded);
-      if (!is_symmetric(plan_.symmetry))
-        front.upper = take_factor(Count{front.update_ld} * front.pivots, padded);
-      if (is_symmetric(plan_.symmetry) && padded) scratch = std::max(scratch, panel);
-      const Index parent = parent_of(k);
-      if (parent == none || parent >= run.end)
-        update_[k] =
-            chunks_.reserve(level, parent == none ? levels_ : level_of_[parent], update_size(front), padded);
+      Lodging& lodging = lodgings_[k];
+      if (lodging.padded && is_symmetric(plan_.symmetry)) scratch = std::max(scratch, lodging.factor);
+      const Count offset = lodging.padded ? round_up(plan_.factor_size, alignment) : plan_.factor_size;
+      plan_.factor_size = offset + std::exchange(lodging.factor, offset);
+      if (lodging.death > level)
+        lodging.update = chunks_.reserve(level, lodging.death, lodging.update.offset, lodging.padded);
     }
-    if (scratch > 0)
+    if (scratch != none)
       std::fill_n(scratch_.begin() + run.begin, run.size(), chunks_.reserve(level, level, scratch, true));
     if (run.size() > 1) stack_inner_updates(run, level);
   }
@@ -175,32 +192,33 @@ class Layout {
   // Updates that stay inside a run lie on two stacks. A front's children are on top of one, and its own
   // update goes on the other, so nothing is ever moved.
   void stack_inner_updates(Range run, Index level) {
-    const auto inner = [&](Index k) { return k >= run.begin && update_[k].chunk == none; };
+    const auto inner = [&](Index k) { return k >= run.begin && lodgings_[k].death == level; };
     for (Index k = run.end - 1; k >= run.begin; --k)
-      stack_of_[k] = inner(k) ? 1 - stack_of_[parent_of(k)] : 0;
+      if (inner(k)) lodgings_[k].stack = 1 - lodgings_[parent_of(k)].stack;
     std::array<Count, 2> top{}, peak{};
     for (Index k = run.begin; k < run.end; ++k) {
-      const int stack = stack_of_[k];
+      const int stack = lodgings_[k].stack;
       if (inner(k)) {
-        update_[k].offset = top[stack];
-        top[stack] += round_up<Count>(update_size(plan_.fronts[k]), 4);
+        const Count size = std::exchange(lodgings_[k].update.offset, top[stack]);
+        top[stack] += round_up<Count>(size, 4);
         peak[stack] = std::max(peak[stack], top[stack]);
       }
-      for (const Index child : plan_.assembly.children_of(plan_.fronts[k].id))
-        if (inner(place_[child])) top[1 - stack] = std::min(top[1 - stack], update_[place_[child]].offset);
+      for (const Index child : plan_.assembly->children_of(plan_.fronts[k].id))
+        if (inner(place_[child]))
+          top[1 - stack] = std::min(top[1 - stack], lodgings_[place_[child]].update.offset);
     }
     const Spot base = chunks_.reserve(level, level, peak[0] + peak[1], true);
     for (Index k = run.begin; k < run.end; ++k)
-      if (inner(k))
-        update_[k] = {base.chunk, base.offset + (stack_of_[k] == 1 ? peak[0] : 0) + update_[k].offset};
+      if (Spot& update = lodgings_[k].update; inner(k))
+        update = {base.chunk, base.offset + (lodgings_[k].stack == 1 ? peak[0] : 0) + update.offset};
   }
 
   Plan& plan_;
   const Array<Index>& place_;
   Index levels_;
   Array<Index> level_of_;
-  Array<Spot> update_, scratch_;
-  Array<std::uint8_t> stack_of_;
+  Array<Lodging> lodgings_;
+  Array<Spot> scratch_;  // Of the symmetric fronts that need one.
   Chunks chunks_;
 };
 

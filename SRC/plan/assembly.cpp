@@ -10,23 +10,6 @@ namespace arborlu::detail {
 namespace {
 
 constexpr Count front_grain = 512;
-constexpr Count row_grain = 2048;
-
-void link_children(const Tree& tree, Assembly& assembly) {
-  auto& start = assembly.child_start;
-  start.assign(tree.fronts() + 1, 0);
-  for (const Index p : tree.parent)
-    if (p != none) ++start[p];
-  std::partial_sum(start.begin(), start.end(), start.begin());
-  assembly.children.resize(start.back());
-  for (Index f = tree.fronts() - 1; f >= 0; --f)
-    if (tree.parent[f] != none) assembly.children[--start[tree.parent[f]]] = f;
-  parallel_for(tree.fronts(), front_grain, [&](Index f) {
-    std::sort(
-        assembly.children.begin() + start[f], assembly.children.begin() + start[f + 1],
-        [&](Index a, Index b) { return std::pair(tree.updates(b), a) < std::pair(tree.updates(a), b); });
-  });
-}
 
 // Finds ascending positions in one front's rows or columns.
 class Locator {
@@ -128,12 +111,33 @@ void place_entries(const Tree& tree, const Pattern& a, bool symmetric, Assembly&
 
 }  // namespace
 
-Assembly map_assembly(const Tree& tree, const Pattern& a, bool symmetric) {
+Assembly link_children(const Tree& tree) {
   Assembly assembly;
-  link_children(tree, assembly);
+  auto& start = assembly.child_start;
+  start.assign(tree.fronts() + 1, 0);
+  for (const Index p : tree.parent)
+    if (p != none) ++start[p];
+  std::partial_sum(start.begin(), start.end(), start.begin());
+  assembly.children.resize(start.back());
+  for (Index f = tree.fronts() - 1; f >= 0; --f)
+    if (tree.parent[f] != none) assembly.children[--start[tree.parent[f]]] = f;
+  parallel_for(tree.fronts(), front_grain, [&](Index f) {
+    std::sort(
+        assembly.children.begin() + start[f], assembly.children.begin() + start[f + 1],
+        [&](Index a, Index b) { return std::pair(tree.updates(b), a) < std::pair(tree.updates(a), b); });
+  });
+  return assembly;
+}
+
+void map_places(const Tree& tree, const Pattern& a, bool symmetric, Assembly& assembly) {
   assembly.row_map = map_to_parents(tree, tree.row_list);
   assembly.column_map = map_to_parents(tree, tree.column_list);
   place_entries(tree, a, symmetric, assembly);
+}
+
+Assembly map_assembly(const Tree& tree, const Pattern& a, bool symmetric) {
+  Assembly assembly = link_children(tree);
+  map_places(tree, a, symmetric, assembly);
   return assembly;
 }
 

@@ -31,6 +31,10 @@ struct Assembly {
 // symmetric matrix take the lower triangle only.
 Assembly map_assembly(const Tree& tree, const Pattern& a, bool symmetric);
 
+// The same in two halves: the children, and then all the rest.
+Assembly link_children(const Tree& tree);
+void map_places(const Tree& tree, const Pattern& a, bool symmetric, Assembly& assembly);
+
 // In a forward solve each child drops its contributions into slots of its parent's inbox, grouped by row:
 // row i of front f sums the slots starts[o + i] .. starts[o + i + 1] - 1, where o = inbox_offset(tree, f).
 struct Inboxes {

@@ -1,14 +1,17 @@
 #include "plan/plan.h"
 
 #include <algorithm>
+#include <future>
 
 #include "base/parallel.h"
 #include "plan/arena.h"
+#include "sparse/grouping.h"
 
 namespace arborlu::detail {
 namespace {
 
 constexpr Count front_grain = 2048;
+constexpr Index overlap_fronts = 20000;      // Fewer are scheduled before a thread has started.
 constexpr double smallest_group = 1.0 / 32;  // Of the arena. Below it, single fronts decide what is needed.
 constexpr Index column_alignment =
     4;  // Columns of unfused fronts start on a 32-byte sector, in double precision.
@@ -23,27 +26,24 @@ Index leading_dimension(Index rows, bool padded) {
 // Fills all but the arena's offsets.
 void describe_fronts(Plan& plan) {
   const Tree& tree = *plan.tree;
-  const Assembly& assembly = plan.assembly;
-  Array<Count> inbox(tree.fronts()), outbox(tree.fronts());
-  for (Index f = 0; f < tree.fronts(); ++f) {
-    inbox[f] = plan.inbox_slots;
-    for (const Index child : assembly.children_of(f)) {
-      outbox[child] = inbox[f];
-      plan.inbox_slots += tree.updates(child);
-    }
-    if (tree.parent[f] == none)
-      outbox[f] = std::exchange(plan.inbox_slots, plan.inbox_slots + tree.updates(f));
-  }
+  const Assembly& assembly = *plan.assembly;
+  // A root's outbox follows its inbox.
+  const Array<Count> inbox = offsets_of(tree.fronts(), [&](Index f) {
+    Count slots = tree.parent[f] == none ? tree.updates(f) : 0;
+    for (const Index child : assembly.children_of(f)) slots += tree.updates(child);
+    return slots;
+  });
+  plan.inbox_slots = inbox.back();
   plan.fronts.resize(tree.fronts());
   parallel_for(tree.fronts(), front_grain, [&](Index k) {
-    const Index f = plan.schedule.order[k];
+    const Index f = plan.schedule.order[k], parent = tree.parent[f];
     const bool padded = tree.size(f) > plan.tuning.fused_sizes.back();
     plan.fronts[k] = {.lower = 0,
                       .upper = 0,
                       .update = 0,
                       .list = tree.start[f],
                       .inbox = inbox[f],
-                      .outbox = outbox[f],
+                      .outbox = parent == none ? inbox[f + 1] - tree.updates(f) : inbox[parent],
                       .size = tree.size(f),
                       .pivots = tree.pivots(f),
                       .first = tree.first[f],
@@ -56,9 +56,9 @@ void describe_fronts(Plan& plan) {
 }
 
 void describe_children(Plan& plan, const Array<Index>& place) {
-  plan.children.resize(plan.assembly.children.size());
+  plan.children.resize(plan.assembly->children.size());
   parallel_for(length(plan.children), front_grain, [&](Index c) {
-    const Front& front = plan.fronts[place[plan.assembly.children[c]]];
+    const Front& front = plan.fronts[place[plan.assembly->children[c]]];
     plan.children[c] = {front.update, front.list, none, front.updates(), front.update_ld};
   });
 }
@@ -88,8 +88,8 @@ void invert_maps(Plan& plan) {
     });
     return result;
   };
-  plan.row_inverse = invert_all(plan.assembly.row_map);
-  plan.column_inverse = invert_all(plan.assembly.column_map);
+  plan.row_inverse = invert_all(plan.assembly->row_map);
+  plan.column_inverse = invert_all(plan.assembly->column_map);
 }
 
 void cut_steps(Plan& plan, Batch& batch) {
@@ -125,9 +125,9 @@ void cut_steps(Plan& plan, Batch& batch) {
 }
 
 // As far as the arena's size. May be repeated.
-void lay_out(Plan& plan) {
-  plan.schedule = schedule_fronts(*plan.tree, plan.assembly, plan.tuning);
-  plan.inbox_slots = plan.factor_size = 0;
+void lay_out(Plan& plan, Schedule schedule) {
+  plan.schedule = std::move(schedule);
+  plan.factor_size = 0;
   plan.spills.clear();
   describe_fronts(plan);
   const Array<Index> place = invert(plan.schedule.order, plan.tree->fronts());
@@ -139,9 +139,9 @@ void complete(Plan& plan) {
   invert_maps(plan);
   for (Batch& batch : plan.schedule.batches)
     if (batch.kind != BatchKind::fused) cut_steps(plan, batch);
-  plan.row_inboxes = map_inboxes(*plan.tree, plan.assembly, plan.assembly.row_map);
-  if (!plan.assembly.column_map.empty())
-    plan.column_inboxes = map_inboxes(*plan.tree, plan.assembly, plan.assembly.column_map);
+  plan.row_inboxes = map_inboxes(*plan.tree, *plan.assembly, plan.assembly->row_map);
+  if (!plan.assembly->column_map.empty())
+    plan.column_inboxes = map_inboxes(*plan.tree, *plan.assembly, plan.assembly->column_map);
 }
 
 }  // namespace
@@ -157,8 +157,19 @@ Plan make_plan(std::shared_ptr<const Tree> tree, const Pattern& a, Symmetry symm
   plan.tree = std::move(tree);
   plan.symmetry = symmetry;
   plan.tuning = tuning;
-  plan.assembly = map_assembly(*plan.tree, a, is_symmetric(symmetry));
-  lay_out(plan);
+  const auto assembly = std::make_shared<Assembly>(link_children(*plan.tree));
+  plan.assembly = assembly;
+
+  // Scheduling is serial and needs only the children, so one thread does it while the others map the entries.
+  const int threads = omp_in_parallel() != 0 ? 1 : omp_get_max_threads();
+  const bool overlap = threads > 2 && plan.tree->fronts() > overlap_fronts;
+  auto schedule = std::async(overlap ? std::launch::async : std::launch::deferred,
+                             [&] { return schedule_fronts(*plan.tree, *assembly, tuning); });
+  {
+    const ThreadScope others(overlap ? threads - 1 : 0);
+    map_places(*plan.tree, a, is_symmetric(symmetry), *assembly);
+  }
+  lay_out(plan, schedule.get());
   complete(plan);
   return plan;
 }
@@ -172,7 +183,7 @@ std::optional<Plan> make_spilling_plan(const Plan& roomy, Count arena_limit) {
   const auto limit = static_cast<double>(arena_limit);
   for (double group = limit; group >= limit * smallest_group && group >= 1; group /= 2) {
     plan.tuning.spill_group = group;
-    lay_out(plan);
+    lay_out(plan, schedule_fronts(*plan.tree, *plan.assembly, plan.tuning));
     if (plan.arena_size > arena_limit) continue;
     complete(plan);
     return plan;

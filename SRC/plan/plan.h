@@ -12,7 +12,7 @@ struct Plan {
   std::shared_ptr<const Tree> tree;
   Symmetry symmetry;
   Tuning tuning;
-  Assembly assembly;
+  std::shared_ptr<const Assembly> assembly;
   Schedule schedule;
 
   Array<Front> fronts;  // In the schedule's order.
@@ -33,6 +33,7 @@ struct Plan {
     Count arena, host, size;
   };
   std::vector<Spill> spills;  // For each level, or empty.
+  Count spilled_size = 0;     // In host memory. A grid adds its shared fronts.
 
   // Whether one of the front's pivots is null or 2 x 2, which the vendors' dense kernels cannot do.
   bool is_marked(const Front& front) const;

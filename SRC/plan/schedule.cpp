@@ -1,5 +1,5 @@
 // Small fronts near the leaves go as early as they can. The others go as late as they can, which puts
-// siblings side by side and keeps each update for one level only. Where factors spill, this is done for one
+// siblings side by side and keeps each update for one level only. To save memory, this can be done for one
 // group after another.
 #include "plan/schedule.h"
 
@@ -13,8 +13,11 @@ namespace {
 constexpr double flops_per_entry = 30;  // Assembling an entry of a front takes about this long.
 constexpr double flops_per_front = 3000;
 constexpr double runs_per_subtree_limit = 8;  // Lighter subtrees are packed together.
-constexpr double level_overhead = 0.5;        // Starting a level, against the time of one small front.
-constexpr Index shallow_tree = 48;            // Levels, below which chains have nothing to gain.
+constexpr double first_share =
+    0.6;  // A run takes this much of a worker's share of the subtrees that are left.
+constexpr double least_group = 1e7;     // Entries. Less is not worth more levels.
+constexpr double level_overhead = 0.5;  // Starting a level, against the time of one small front.
+constexpr Index shallow_tree = 48;      // Levels, below which chains have nothing to gain.
 
 // Fronts that one worker takes in turn.
 struct Unit {
@@ -65,21 +68,26 @@ Units pack_subtrees(const Tree& tree, const Tuning& tuning) {
     if (light(f) && !light(tree.parent[f])) roots.push_back(f);
   std::stable_sort(roots.begin(), roots.end(), [&](Index a, Index b) { return work[a] > work[b]; });
 
-  const double enough = std::max(limit / runs_per_subtree_limit, tuning.subtree_floor);
-  double packed = enough;
+  // Each run has a stack of its own, so there are few: long ones first, and short ones to even out the loads.
+  const double least = std::max(limit / runs_per_subtree_limit, tuning.subtree_floor);
+  double left = 0, room = 0;
+  for (const Index root : roots) left += work[root];
   for (const Index root : roots) {
-    if (packed >= enough) {
+    if (work[root] > 2 * room) {
       result.units.push_back({0, 0, 0, none, true, true});
-      packed = 0;
+      room = std::max(first_share * left / tuning.workers, least);
     }
-    packed += work[root];
+    room -= work[root];
+    left -= work[root];
     for (Index f = root - count[root] + 1; f <= root; ++f) result.add(tree, f, length(result.units) - 1);
   }
   return result;
 }
 
 // Cuts the postorder into groups, and returns where each starts.
-Array<Index> cut_groups(const Tree& tree, double limit) {
+Array<Index> cut_groups(const Tree& tree, const Tuning& tuning) {
+  double limit = tuning.spill_group;
+  if (limit == 0 && tuning.groups > 1) limit = std::max(cost_of(tree).entries / tuning.groups, least_group);
   Array<Index> start(1, tree.fronts());
   double held = 0;
   for (Index f = tree.fronts() - 1; f > 0 && limit > 0; --f) {
@@ -150,7 +158,7 @@ void postpone_upper_units(const Tree& tree, const Array<Index>& groups, Units& u
 }
 
 Units form_units(const Tree& tree, const Assembly& assembly, const Tuning& tuning) {
-  const Array<Index> groups = cut_groups(tree, tuning.spill_group);
+  const Array<Index> groups = cut_groups(tree, tuning);
   Units subtrees = pack_subtrees(tree, tuning);
   const Index count = length(subtrees.units);
   Units units = complete(subtrees, tree, assembly, tuning, groups, false);
@@ -196,14 +204,13 @@ Schedule schedule_fronts(const Tree& tree, const Assembly& assembly, const Tunin
   const Index runs = length(units.units);
   const Classes classes(tree, tuning);
 
-  // A counting sort of the units by level and class gives each its run.
+  // A counting sort of the units by level and class gives each its run, in the place of its class.
   Array<Index> run_of(runs), bucket_start(Count{levels} * classes.count() + 1, 0);
-  const auto bucket = [&](const Unit& unit) {
-    return Count{unit.level} * classes.count() + classes.of(unit);
-  };
-  for (const Unit& unit : units.units) ++bucket_start[bucket(unit)];
+  for (Index u = 0; u < runs; ++u) run_of[u] = classes.of(units.units[u]);
+  const auto bucket = [&](Index u) { return Count{units.units[u].level} * classes.count() + run_of[u]; };
+  for (Index u = 0; u < runs; ++u) ++bucket_start[bucket(u)];
   std::partial_sum(bucket_start.begin(), bucket_start.end(), bucket_start.begin());
-  for (Index u = runs - 1; u >= 0; --u) run_of[u] = --bucket_start[bucket(units.units[u])];
+  for (Index u = runs - 1; u >= 0; --u) run_of[u] = --bucket_start[bucket(u)];
 
   Schedule schedule{Array<Index>(tree.fronts()), Array<Index>(runs + 1, 0), {}, {}};
   auto& start = schedule.run_start;

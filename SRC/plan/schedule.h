@@ -7,7 +7,7 @@
 namespace arborlu::detail {
 
 struct Range {
-  Index begin = 0, end = 0;
+  Index begin, end;
   ARBORLU_HD Index size() const { return end - begin; }
 };
 

@@ -21,20 +21,25 @@ struct Tuning {
   // of the whole or below subtree_floor flops.
   Index subtree_size = 0;
   double subtree_share = 0, subtree_floor = 0;
+  Index workers = 1;  // That take those runs.
 
   Index block = 0;                 // Pivots in one step of a batched front.
   Index dense_pivots = unlimited;  // A front with this many pivots gets calls of its own,
   Index wide_pivots = unlimited;   // and one with this many takes them
   Index dense_block = 0;           // in steps of this many.
 
-  // If positive, the factors do not stay in the arena, and fronts are scheduled in groups of this many
-  // entries.
+  // Fronts above the subtrees are scheduled in this many groups, one after another, which saves workspace.
+  Index groups = 1;
+
+  // If positive, the factors do not stay in the arena, and groups have this many entries.
   double spill_group = 0;
 
   TileShape gemm_tile{};
-  Index trsm_rows = 0;          // In one tile of a panel.
-  Index gathered_children = 0;  // How many children of an unfused front get inverse maps.
-  Index search_whole = 0;       // The largest front that one team searches without the batched kernels.
+  TileShape shared_product{1 << 30,
+                           2048};  // The most that a grid multiplies between two looks at its messages.
+  Index trsm_rows = 0;             // In one tile of a panel.
+  Index gathered_children = 0;     // How many children of an unfused front get inverse maps.
+  Index search_whole = 0;          // The largest front that one team searches without the batched kernels.
 };
 
 }  // namespace arborlu::detail

@@ -4,7 +4,9 @@
 
 #include "base/stopwatch.h"
 #include "solver/mixed.h"
+#include "solver/peers.h"
 #include "solver/pivots.h"
+#include "solver/room.h"
 
 namespace arborlu::detail {
 namespace {
@@ -23,7 +25,7 @@ Forest<T>::Forest(Members members, Symmetry symmetry, Device& device, const Opti
       whole_(join_matrices(members_)),
       device_(device),
       backend_(make_backend<T>(device_, options)),
-      engine_(make_local_engine(*backend_)),
+      engine_(make_engine(*backend_, nullptr, options.tile_size)),
       mixed_(make_mixed_engine(*backend_, options, nullptr)),
       matrix_(*backend_, whole_, is_hermitian(symmetry), 0),
       solve_(matrix_, members_) {
@@ -136,24 +138,14 @@ Count Forest<T>::bytes_to_finish() const {
   return factors_->bytes_needed(1) + Count{MemberSolve<T>::vectors + 2} * order() * Count{sizeof(T)};
 }
 
-// Factors that a failure leaves half planned are given up.
-template <class T>
-void Forest<T>::make_room() {
-  if (const Count lack = bytes_to_finish() - device_.room(); lack > 0 && device_.is_gpu()) {
-    std::unique_ptr<Factorization<T>> factors = std::move(factors_);
-    if (factors->counts().spilled_bytes == 0) factors->spill(lack);
-    factors_ = std::move(factors);
-  }
-  device_.require(bytes_to_finish());
-  statistics_.set(ARBORLU_STAT_SPILLED_BYTES, factors_->counts().spilled_bytes);
-}
-
 template <class T>
 int Forest<T>::factor() {
   if (!factors_) plan();
   const NamedRange range(device_, "factor");
   factored_ = false;
-  if (!allocated_) make_room();
+  if (!allocated_)
+    make_room(
+        *factors_, device_, statistics_, [this] { return bytes_to_finish(); }, [this] { release_factors(); });
   const int notices = factors_->factor(matrix_.scaled());
   allocated_ = factored_ = true;
   return notices;

@@ -50,7 +50,6 @@ class Forest {
  private:
   Engine<T>& engine() const { return mixed_ ? *mixed_ : *engine_; }
   Count bytes_to_finish() const;
-  void make_room();
 
   Members members_;
   Symmetry symmetry_;

@@ -5,6 +5,7 @@
 #include "CplusplusFactor/grid/grid_engine.h"
 #include "analysis/dissection.h"
 #include "base/parallel.h"
+#include "solver/room.h"
 
 namespace arborlu::detail {
 namespace {
@@ -193,7 +194,9 @@ void RowSlices::merge(Maxima* maxima, Index count) const {
 
 template <class T>
 std::unique_ptr<Engine<T>> make_engine(Backend<T>& backend, Grid* grid, Index tile) {
-  return count_ranks(grid) == 1 ? make_local_engine(backend) : make_grid_engine(backend, *grid, tile);
+  auto engine = count_ranks(grid) == 1 ? make_local_engine(backend) : make_grid_engine(backend, *grid, tile);
+  if (!backend.device().is_gpu()) return engine;
+  return with_host_searches(std::move(engine), backend.device(), grid, tile);
 }
 
 #define INSTANTIATE(T) template std::unique_ptr<Engine<T>> make_engine(Backend<T>&, Grid*, Index);

@@ -43,8 +43,13 @@ void describe_factors(const Tree& tree, Index order, Symmetry symmetry, const Fa
   statistics.set(ARBORLU_STAT_FACTOR_ENTRIES,
                  (halved ? (cost.entries + tree.eliminated()) / 2 : cost.entries) + order - tree.positions());
   statistics.set(ARBORLU_STAT_FLOPS, cost.flops * (is_complex<T> ? 4 : 1) / (halved ? 2 : 1));
+  describe_work(counts, statistics);
+}
+
+void describe_work(const FactorCounts& counts, Statistics& statistics) {
   statistics.set(ARBORLU_STAT_LEVELS, counts.levels);
   statistics.set(ARBORLU_STAT_FACTOR_BYTES, counts.factor_bytes);
+  statistics.set(ARBORLU_STAT_SPILLED_BYTES, counts.spilled_bytes);
   statistics.set(ARBORLU_STAT_FUSED_FRONTS, counts.fused_fronts);
   statistics.set(ARBORLU_STAT_MARSHALLED, counts.marshalled);
   statistics.set(ARBORLU_STAT_BATCHED_LU, counts.batched_lu);

@@ -17,5 +17,6 @@ Array<T> spectrum_of(PivotValues<T> pivots, const Tree& tree, Symmetry symmetry,
 template <class T>
 void describe_factors(const Tree& tree, Index order, Symmetry symmetry, const FactorCounts& counts,
                       Statistics& statistics);
+void describe_work(const FactorCounts& counts, Statistics& statistics);  // The part that spilling changes.
 
 }  // namespace arborlu::detail

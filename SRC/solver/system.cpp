@@ -9,6 +9,7 @@
 #include "solver/mixed.h"
 #include "solver/peers.h"
 #include "solver/pivots.h"
+#include "solver/room.h"
 
 namespace arborlu::detail {
 namespace {
@@ -175,30 +176,17 @@ void System<T>::require_symmetry() {
   if (const Index e = a.find_asymmetry(); e != none) a.refuse_asymmetry(e);
 }
 
-// A GPU that is short of room leaves the factors in host memory. The prediction stays what would avoid that.
 template <class T>
-void System<T>::make_room() {
-  const Count bytes = bytes_to_finish();
-  if (bytes == 0) return;
-  if (const Count lack = bytes - device_->room();
-      lack > 0 && device_->is_gpu() && inverse_->factors().counts().spilled_bytes == 0) {
-    try {
-      const Pattern& pattern = analysed_->matrix.pattern;  // A transposed solve adds its transpose.
-      inverse_->factors().spill(lack + bytes_of(pattern.start) + 2 * bytes_of(pattern.index));
-    } catch (...) {
-      release_factors();
-      throw;
-    }
-    describe_factors<T>(*tree_, order(), symmetry_, inverse_->factors().counts(), statistics_);
-  }
-  device_->require(bytes_to_finish());
-  statistics_.set(ARBORLU_STAT_SPILLED_BYTES, inverse_->factors().counts().spilled_bytes);
+void System<T>::reserve_factors() {
+  make_room(
+      inverse_->factors(), *device_, statistics_, [this] { return bytes_to_finish(); },
+      [this] { release_factors(); });
 }
 
 template <class T>
 void System<T>::factor_values() {
   if (!inverse_) plan();
-  make_room();
+  reserve_factors();
   if (symmetry_ == Symmetry::definite) {
     const bool declared = analysed_->symmetry == Symmetry::definite;
     bool positive = replay();
@@ -217,7 +205,7 @@ void System<T>::factor_values() {
     }
     symmetry_ = analysed_->symmetry;
     plan();
-    make_room();
+    reserve_factors();
   }
   // After a search on these very values, the checked solve alone decides.
   if (expects_search_ || (!replay() && known_.repairs == 0)) repair();
@@ -317,7 +305,7 @@ bool System<T>::repair() {
   statistics_.add(ARBORLU_STAT_SEARCHES, 1);
   statistics_.set(ARBORLU_STAT_DELAYED_PIVOTS, found.delayed);
   plan();
-  make_room();
+  reserve_factors();
   replay();
   statistics_.set(ARBORLU_STAT_SECONDS_SEARCH, clock.seconds());
   return true;

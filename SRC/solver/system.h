@@ -109,7 +109,7 @@ class System {
   void plan();
   void release_factors();
   Count bytes_to_finish();
-  void make_room();
+  void reserve_factors();
   bool replay();
   void count_null_pivots();
   Array<T> spectrum();

@@ -11,8 +11,6 @@
 
 namespace arborlu::detail {
 
-constexpr Count row_grain = 4096;  // Rows have several entries each, so fewer of them pay for a thread.
-
 // The count + 1 offsets of lists whose lengths are size(0) .. size(count - 1).
 template <class Size>
 Array<Count> offsets_of(Index count, Size&& size) {

@@ -22,7 +22,8 @@ Transpose transpose(const Pattern& a) {
 }
 
 Array<Index> invert(std::span<const Index> order, Index n) {
-  Array<Index> position(n, none);
+  Array<Index> position(n);
+  if (length(order) < n) std::fill(position.begin(), position.end(), none);
   parallel_for(length(order), light_grain, [&](Index k) { position[order[k]] = k; });
   return position;
 }

@@ -10,6 +10,7 @@
 #include "analysis/fan_in.h"
 #include "analysis/graphs.h"
 #include "analysis/library_orderings.h"
+#include "analysis/supernodes.h"
 #include "base/parallel.h"
 
 namespace arborlu::detail {
@@ -135,6 +136,23 @@ TEST(Symbolic, MetisLeavesTheRandomStreamAndSignalsAlone) {
   sigaction(SIGTERM, &before, &after);
   EXPECT_EQ(after.sa_handler, SIG_IGN);
   EXPECT_EQ(after.sa_flags & (SA_RESTART | SA_RESETHAND), SA_RESTART);
+}
+
+TEST(Symbolic, LargeRootsAreHalvedAndTheOtherFrontsKept) {
+  Tree tree;
+  tree.parent = {1, none, none, 4, none};
+  tree.first = {0, 2, 4002, 4005, 4006, 9007};
+  tree.start = {0, 2, 2, 2, 3, 3};
+  tree.row_list = {2, 4001, 9006};
+  tree.row_order = natural_order(9007);
+  halve_roots(tree);
+  EXPECT_EQ(tree.parent, (Array<Index>{1, 2, none, none, 5, 6, none}));
+  EXPECT_EQ(tree.first, (Array<Index>{0, 2, 2002, 4002, 4005, 4006, 6506, 9007}));
+  EXPECT_EQ(tree.start, (Array<Count>{0, 2, 2002, 2002, 2002, 2003, 4504, 4504}));
+  EXPECT_EQ(tree.rows(4).front(), 9006);
+  for (const Index f : {1, 5})
+    for (Index k = 0; k < tree.updates(f); ++k) ASSERT_EQ(tree.rows(f)[k], tree.first[f + 1] + k);
+  EXPECT_EQ(tree.row_order, natural_order(9007));
 }
 
 }  // namespace

@@ -82,6 +82,25 @@ TEST_P(Memory, DelaysThatOutgrowTheLimitLeaveTheSolverUsable) {
   EXPECT_TRUE(solver.refactors_and_solves(a));
 }
 
+// A GPU copies these in pieces, on several threads.
+TEST_P(Memory, LongColumnsOfTheHostKeepTheirGaps) {
+  if (GetParam() != ARBORLU_DEVICE_GPU) GTEST_SKIP() << "a CPU uses them where they lie";
+  constexpr std::int64_t n = std::int64_t{64} * 9000, ld = n + 3, columns = 5;
+  CheckedSolver solver = make_solver();
+  solver.set(ARBORLU_OPTION_THREADS, 4);
+  ASSERT_TRUE(solver.gave(solver.load(block_diagonal(laplacian(64, 1, 1, 4), n / 64))));
+  for (const std::int64_t step : {n, ld}) {
+    // Each row of A sums to 4.
+    const auto exact = [&](std::int64_t e) { return e % step < n ? 1 + e / step * n + e % step / 64 : 0; };
+    std::vector<double> x(step * columns);
+    for (std::int64_t e = 0; e < step * columns; ++e) x[e] = 4.0 * static_cast<double>(exact(e));
+    const arborlu_dense both{x.data(), columns, step, ARBORLU_HOST_MEMORY};
+    ASSERT_TRUE(solver.gave(arborlu_solve(solver.handle(), ARBORLU_NO_TRANSPOSE, &both, &both)));
+    for (std::int64_t e = 0; e < step * columns; ++e)
+      ASSERT_NEAR(x[e], static_cast<double>(exact(e)), 1e-6) << e;
+  }
+}
+
 constexpr double two_to_31 = 0x1p31;
 
 TEST_P(Memory, HugeFactorsFrom32BitInput) {

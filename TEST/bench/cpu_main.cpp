@@ -16,6 +16,12 @@ double seconds(Work work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - begin).count();
 }
 
+double peak_resident_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return 1024.0 * static_cast<double>(usage.ru_maxrss);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -26,12 +32,11 @@ int main(int argc, char** argv) try {
   const auto solver = make_cpu_solver(a, argc > 2);
   std::map<std::string, double> figures;
   figures["analysis"] = seconds([&] { solver->analyse(); });
+  figures["analysis_bytes"] = peak_resident_bytes();
   figures["factor"] = seconds([&] { solver->factor(); });
   figures["solve"] = seconds([&] { solver->solve(b, x); });
   figures["error"] = std::min(backward_error(a, x, b, 1), 1.0);
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  figures["resident_bytes"] = 1024.0 * static_cast<double>(usage.ru_maxrss);
+  figures["resident_bytes"] = peak_resident_bytes();
   figures.merge(solver->details());
   for (char separator = '{'; const auto& [name, value] : figures) {
     std::printf("%c\"%s\": %.4g", separator, name.c_str(), value);

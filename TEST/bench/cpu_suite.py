@@ -9,25 +9,27 @@ import argparse
 import json
 import subprocess
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 CASES = ["cd3d-64", "tet-30000", "helm3d-48", "stokes3d-28", "cd2d-1000", "circuit-1000000", "kkt-200000"]
 PHASES = ("analysis", "factor", "solve")
 WRONG = 1e-8
+RUNS = 3
 
 Figures = dict[str, float]
 
 
 def measure(program: Path, *arguments: str) -> Figures | None:
-    """Prints one row. Returns the figures if the answer is right."""
+    """Prints one row of medians. Returns the figures if the answer is right."""
     if not program.exists():
         return None
-    run = subprocess.run([program, *arguments], capture_output=True, text=True, check=False)
+    runs = [subprocess.run([program, *arguments], capture_output=True, text=True, check=False) for _ in range(RUNS)]
     name = " ".join([program.name.removeprefix("bench_"), *arguments[1:]])
-    if run.returncode != 0:
-        print(f"  {name:12} {run.stderr.strip()}")
+    if failed := [run for run in runs if run.returncode != 0]:
+        print(f"  {name:12} {failed[0].stderr.strip()}")
         return None
-    figures: Figures = json.loads(run.stdout)
+    reports: list[Figures] = [json.loads(run.stdout) for run in runs]
+    figures = {key: median(report[key] for report in reports) for key in reports[0]}
     figures["whole"] = sum(figures[phase] for phase in PHASES)
     times = " ".join(f"{phase} {figures[phase]:6.2f}" for phase in PHASES)
     print(f"  {name:12} {times} s, error {figures['error']:.0e}", flush=True)

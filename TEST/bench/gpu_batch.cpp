@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "bench/gpu_case.h"
+#include "bench/handle.h"
 
 namespace arborlu::bench {
 namespace {
@@ -28,28 +29,21 @@ Problem replicate(const Problem& a, int count) {
 
 void measure(const Problem& first, int count) {
   const GpuCase data(replicate(first, count));
-  arborlu_solver* solver = nullptr;
-  const auto check = [&](arborlu_status status) {
-    if (status != ARBORLU_SUCCESS) throw std::runtime_error(arborlu_message(solver));
-  };
-  check(arborlu_create(&solver, first.complex ? ARBORLU_COMPLEX_DOUBLE : ARBORLU_DOUBLE));
-  const std::shared_ptr<arborlu_solver> owner(solver, arborlu_destroy);
-  const arborlu_matrix a{first.n,           first.entries(),      data.start.get(), data.column.get(),
-                         data.values.get(), ARBORLU_CSR,          ARBORLU_INT32,    0,
-                         first.symmetry,    ARBORLU_DEVICE_MEMORY};
-  const arborlu_dense b{data.b.get(), 1, 0, ARBORLU_DEVICE_MEMORY},
-      x{data.x.get(), 1, 0, ARBORLU_DEVICE_MEMORY};
-  const double analysis = median_ms(3, [&] { check(arborlu_analyse_uniform_batch(solver, count, &a)); });
-  const double factor = median_ms(1, [&] { check(arborlu_factor(solver)); });
+  const Handle solver(first);
+  arborlu_matrix a = data.matrix();
+  a.n = first.n;
+  a.entries = first.entries();
+  const double analysis = median_ms(3, [&] { solver.call(arborlu_analyse_uniform_batch, count, &a); });
+  const double factor = median_ms(1, [&] { solver.call(arborlu_factor); });
   const double refactor =
-      median_ms(runs, [&] { check(arborlu_refactor(solver, a.values, ARBORLU_DEVICE_MEMORY)); });
-  const double solve = median_ms(runs, [&] { check(arborlu_solve(solver, ARBORLU_NO_TRANSPOSE, &b, &x)); });
+      median_ms(runs, [&] { solver.call(arborlu_refactor, a.values, ARBORLU_DEVICE_MEMORY); });
+  const double solve =
+      median_ms(runs, [&] { solver.solve(data.b.get(), data.x.get(), 1, ARBORLU_DEVICE_MEMORY); });
   const double error = data.take_error(1);
   fmt::print(
       "{} x {}: analysis {:.1f}, factor {:.1f}, refactor {:.2f}, checked solve {:.2f} ms; {:.2f} GB; error "
       "{:.0e}\n",
-      count, first.name, analysis, factor, refactor, solve,
-      arborlu_get_statistic(solver, ARBORLU_STAT_PEAK_BYTES) / 1e9, error);
+      count, first.name, analysis, factor, refactor, solve, solver[ARBORLU_STAT_PEAK_BYTES] / 1e9, error);
   if (!(error <= 1e-12)) throw std::runtime_error("the backward error is above 1e-12");
 }
 

@@ -43,9 +43,14 @@ arborlu_matrix GpuCase::matrix() const {
   return a;
 }
 
-double GpuCase::take_error(int columns) const {
+std::vector<double> GpuCase::solution(int columns) const {
   std::vector<double> host(static_cast<std::size_t>(problem.n) * problem.doubles() * columns);
   check(cudaMemcpy(host.data(), x.get(), host.size() * sizeof(double), cudaMemcpyDeviceToHost));
+  return host;
+}
+
+double GpuCase::take_error(int columns) const {
+  const std::vector<double> host = solution(columns);
   check(cudaMemset(x.get(), 0xff, host.size() * sizeof(double)));
   return backward_error(problem, host, host_b_, columns);
 }

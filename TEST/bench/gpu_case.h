@@ -16,6 +16,8 @@ class GpuCase {
 
   arborlu_matrix matrix() const;
 
+  std::vector<double> solution(int columns) const;
+
   // Of the first columns of x, which is then overwritten with NaN.
   double take_error(int columns) const;
 

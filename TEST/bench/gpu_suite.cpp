@@ -41,10 +41,11 @@ class Run : public Handle {
 
 void profile(const Run& run, const Settings& settings) {
   fmt::print(
-      "  {:.0f} fronts, the largest {:.0f}; {:.0f} levels; {:.3g} entries; {:.0f} delayed; scaling {:.0f}, "
+      "  {:.0f} fronts, the largest {:.0f}; {:.0f} levels; {:.4g} entries in {:.4g} bytes; {:.0f} delayed; "
+      "scaling {:.0f}, "
       "ordering {:.0f}, planning {:.0f} ms\n",
       run[ARBORLU_STAT_FRONTS], run[ARBORLU_STAT_LARGEST_FRONT], run[ARBORLU_STAT_LEVELS],
-      run[ARBORLU_STAT_FACTOR_ENTRIES], run[ARBORLU_STAT_DELAYED_PIVOTS],
+      run[ARBORLU_STAT_FACTOR_ENTRIES], run[ARBORLU_STAT_FACTOR_BYTES], run[ARBORLU_STAT_DELAYED_PIVOTS],
       1e3 * run[ARBORLU_STAT_SECONDS_SCALING], 1e3 * run[ARBORLU_STAT_SECONDS_ORDERING],
       1e3 * run[ARBORLU_STAT_SECONDS_PLANNING]);
   print_timeline(
@@ -54,11 +55,16 @@ void profile(const Run& run, const Settings& settings) {
   run.solve(0, false);
   print_timeline(
       "64 columns", [&] { run.solve(many_columns, false); }, settings.trace);
+  if (run[ARBORLU_STAT_SEARCHES] > 0) {
+    run.analyse();
+    print_timeline(
+        "search", [&] { run.factor(); }, settings.trace);
+  }
   if (!settings.levels) return;
   run.call(arborlu_release_factors);  // A first factorization is launched level by level, and later ones as
                                       // one graph.
   print_timeline(
-      "factor", [&] { run.factor(); }, "");
+      "factor", [&] { run.factor(); }, "", true);
 }
 
 Figures measure(const GpuCase& data, const Settings& settings) {
@@ -66,14 +72,22 @@ Figures measure(const GpuCase& data, const Settings& settings) {
   Figures f;
   run.set(ARBORLU_OPTION_MIXED, settings.mixed ? 1 : 0);
   f.analysis = median_ms(1, [&] { run.analyse(); });
-  if (settings.memory_share < 1)
-    run.set(ARBORLU_OPTION_MEMORY_LIMIT, settings.memory_share * run[ARBORLU_STAT_PREDICTED_BYTES]);
+  std::vector<double> uncapped;
+  if (settings.memory_share < 1) {
+    run.factor();
+    run.solve(1, true);
+    uncapped = data.solution(1);
+    run.set(ARBORLU_OPTION_MEMORY_LIMIT, settings.memory_share * run[ARBORLU_STAT_PEAK_BYTES]);
+    run.analyse();
+  }
   f.first_factor = median_ms(1, [&] { run.factor(); });
   f.first_solve = median_ms(1, [&] { run.solve(1, true); });
   f.search = 1e3 * run[ARBORLU_STAT_SECONDS_SEARCH];
   f.refactor = median_ms(f.first_factor > 500 ? 3 : 7, [&] { run.refactor(); });
   const int solves = f.first_solve > 100 ? 3 : 9;
   f.checked_solve = median_ms(solves, [&] { run.solve(1, true); });
+  if (!uncapped.empty() && data.solution(1) != uncapped)
+    throw std::runtime_error("the limit changed the solution");
   f.error = data.take_error(1);
   f.refinements = run[ARBORLU_STAT_REFINEMENTS];
   f.peak_bytes = run[ARBORLU_STAT_PEAK_BYTES];
@@ -114,9 +128,10 @@ void print_ratios(const char* title, const Ratios& r) {
       title, r[0], r[1], r[2], r[3], r[4]);
 }
 
-// Loads every kernel that the cases will use, so that the process is warm.
+// CUDA loads each kernel at its first use, and cuBLAS and cuSOLVER choose theirs by size. So these are large
+// enough for wide fronts.
 void warm_up(const Settings& settings) {
-  for (const char* name : {"cd3d-36", "helm3d-36", "spd3d-36:spd", "stokes3d-12", "kkt-2000:symmetric"}) {
+  for (const char* name : {"cd3d-60", "helm3d-56", "spd3d-64:spd", "stokes3d-12", "kkt-2000:symmetric"}) {
     const GpuCase data(load(name));
     Settings plain;
     plain.mixed = settings.mixed;
@@ -168,7 +183,7 @@ int main(int argc, char** argv) try {
   app.add_flag("--levels", settings.levels, "And by level")->needs("--profile");
   app.add_option("--trace", settings.trace, "And list every kernel in this file")->needs("--profile");
   app.add_option("--memory-share", settings.memory_share,
-                 "Limit GPU memory to this share of the predicted need");
+                 "Limit GPU memory to this share of its peak, and check that no bit changes");
   app.add_option("--gemm-tflops", settings.gemm_tflops, "The card's DGEMM rate")->capture_default_str();
   app.add_option("--copy-tbps", settings.copy_tbps, "The card's memory bandwidth")->capture_default_str();
   CLI11_PARSE(app, argc, argv);

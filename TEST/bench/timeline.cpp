@@ -121,7 +121,8 @@ void prepare_timeline() {
   cuptiActivityRegisterCallbacks(lend_buffer, read_buffer);
 }
 
-void print_timeline(const std::string& title, const std::function<void()>& work, const std::string& path) {
+void print_timeline(const std::string& title, const std::function<void()>& work, const std::string& path,
+                    bool by_level) {
   constexpr std::array kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MARKER,
                              CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER};
   records = {};
@@ -142,7 +143,8 @@ void print_timeline(const std::string& title, const std::function<void()>& work,
     levels[std::upper_bound(records.levels.begin(), records.levels.end(), records.calls[k.call]) -
            records.levels.begin()]
         .push_back(k);
-  for (std::size_t l = 1; l < levels.size(); ++l) print_row(fmt::format(" level {}", l - 1), levels[l]);
+  for (std::size_t l = 1; by_level && l < levels.size(); ++l)
+    print_row(fmt::format(" level {}", l - 1), levels[l]);
   if (path.empty()) return;
   std::ofstream out(path, std::ios::app);
   out << "# " << title << ": start and length in microseconds, blocks, kernel\n";

@@ -114,6 +114,20 @@ TEST_P(Batches, AnyNumberOfMembersAndOfColumns) {
   }
 }
 
+TEST_P(Batches, SpillWhatDoesNotFitAGpu) {
+  if (GetParam() != ARBORLU_DEVICE_GPU) GTEST_SKIP() << "a CPU has nowhere to spill to";
+  Subject solver(ARBORLU_DOUBLE, GetParam());
+  Batch batch(solver);
+  const Systems members = variants(convection(9, 9, 9), 48, 1);
+  ASSERT_TRUE(solver.gave(batch.load(members, true)));
+  solver.set(ARBORLU_OPTION_MEMORY_LIMIT,
+             static_cast<std::int64_t>(solver.statistic(ARBORLU_STAT_PREDICTED_BYTES) -
+                                       solver.statistic(ARBORLU_STAT_FACTOR_BYTES) / 4));
+  ASSERT_TRUE(solver.gave(batch.load(members, true)));
+  EXPECT_TRUE(batch.solves(batch.random_rhs(3)));
+  EXPECT_GT(solver.statistic(ARBORLU_STAT_SPILLED_BYTES), 0);
+}
+
 TEST_P(Batches, OnePatternOfEachKindStaysInTheForest) {
   for_each_subject(GetParam(), [](Subject& solver) {
     for (const auto& [name, a] : regular_matrices()) {

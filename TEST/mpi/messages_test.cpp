@@ -3,9 +3,10 @@
 #include <map>
 
 #include "CplusplusFactor/cpu/cpu_backend.h"
-#include "CplusplusFactor/grid/grid_engine.h"
 #include "analysis/analysis.h"
+#include "comm/grid.h"
 #include "mpi/grid_solver.h"
+#include "solver/peers.h"
 #include "sparse/canonical.h"
 
 namespace arborlu::detail {
@@ -47,9 +48,11 @@ class StagedDevice final : public Device {
   std::vector<std::pair<void*, std::vector<char>>> downloads_;
 };
 
+enum class Shortage { none, for_factors, for_search };
+
 // Searches, factors and solves for ones, with no scaling.
 std::vector<double> solve_on(Device& device, const test::System& system, const arborlu_grid& shape,
-                             bool spills = false) {
+                             Shortage shortage = Shortage::none) {
   const test::Input input(system, ARBORLU_DOUBLE);
   const Pattern a = canonicalise(input.view()).pattern;
   std::vector<double> values(a.entries()), ones(system.n, 1), x(system.n);
@@ -65,14 +68,18 @@ std::vector<double> solve_on(Device& device, const test::System& system, const a
 
   Grid grid(Communicator(MPI_COMM_WORLD), shape);
   const auto backend = cpu::make_backend<double>(device, test::small_tile);
-  const auto engine = make_grid_engine(*backend, grid, test::small_tile);
+  const auto engine = make_engine(*backend, &grid, test::small_tile);
+  device.set_limit(shortage == Shortage::for_search && grid.ranks.rank() == 0 ? 100 : 0);
   std::optional<SearchResult> found = engine->search(tree, a, scaled, {symmetry, {0.01, 1e-14}, INFINITY});
+  device.set_limit(0);
   if (!found) return {};
   const auto factors = engine->plan(std::make_shared<Tree>(std::move(found->tree)), a, symmetry);
-  if (spills) {
+  if (shortage == Shortage::for_factors) {
     const Count before = factors->bytes_needed(1);
-    factors->spill(before / 20);
-    EXPECT_TRUE(grid.ranks.any(factors->counts().spilled_bytes > 0 && factors->bytes_needed(1) < before));
+    factors->spill(before / 8);
+    const FactorCounts counts = factors->counts();
+    EXPECT_TRUE(grid.ranks.any(counts.spilled_bytes > 0 && factors->bytes_needed(1) < before));
+    EXPECT_TRUE(grid.ranks.any(counts.spilled_bytes == counts.factor_bytes));  // Shared fronts too.
   }
   EXPECT_EQ(factors->factor(scaled), 0);
   factors->apply(scaled, ARBORLU_NO_TRANSPOSE, {ones.data(), system.n}, {x.data(), system.n}, 1);
@@ -91,10 +98,18 @@ TEST(Messages, StagingThroughTheHostChangesNoBit) {
   }
 }
 
-TEST(Messages, SpilledSubtreesChangeNoBit) {
+TEST(Messages, SpilledFactorsChangeNoBit) {
   const test::System a = test::rounded(test::convection(12, 90), ARBORLU_DOUBLE);
   StagedDevice device;
-  EXPECT_EQ(solve_on(device, a, {}, true), solve_on(*cpu::make_device(), a, {}));
+  EXPECT_EQ(solve_on(device, a, {}, Shortage::for_factors), solve_on(*cpu::make_device(), a, {}));
+}
+
+TEST(Messages, ASearchThatOneGpuHasNoRoomForRunsOnTheHosts) {
+  const test::System a = test::rounded(test::saddle_point(70, 40, 1), ARBORLU_DOUBLE);
+  StagedDevice device;
+  const std::vector<double> x = solve_on(device, a, {}, Shortage::for_search);
+  EXPECT_EQ(length(x), a.n);
+  EXPECT_EQ(x, solve_on(*cpu::make_device(), a, {}));
 }
 
 TEST(Messages, MayBeLongerThanAnIntCounts) {

@@ -17,10 +17,13 @@ Tuning cpu_tuning(int threads) {
   tuning.subtree_size = Tuning::unlimited;
   tuning.subtree_share = 1.0 / (8 * threads);  // Enough runs to even out the threads' loads.
   tuning.subtree_floor = 1e6;                  // Less is not worth waking a thread for.
-  tuning.block = threads > 4 ? 128 : 256;      // One thread factors a diagonal block while the others wait.
+  tuning.workers = threads;
+  tuning.groups = 4;  // Tiles keep the threads busy, so the largest fronts need not be alive all at once.
+  tuning.block = threads > 4 ? 128 : 256;  // One thread factors a diagonal block while the others wait.
   tuning.dense_block = tuning.block;
   tuning.gemm_tile =
       threads > 4 ? TileShape{384, 256} : TileShape{768, 512};  // BLAS packs operands anew for each.
+  tuning.shared_product = threads == 1 ? tuning.gemm_tile : TileShape{1536 * threads, 1024};
   tuning.trsm_rows = 256;
   tuning.search_whole = 24;
   return tuning;

@@ -46,6 +46,26 @@ void add_children(const FrontView<T>& view, const Front& front, Range rows, Rang
   }
 }
 
+// In bands of the front's columns, each of which stays in cache while it is cleared and summed.
+template <class T>
+void gather(const FrontView<T>& view, const GemmOp<T>& op, Range rows, Range columns) {
+  constexpr Index band_entries = (128 << 10) / sizeof(T), least_band = 16;
+  const Gather& g = op.gather;
+  const Front& front = view.fronts[g.front];
+  const Range across = g.transposed ? rows : columns;
+  const Range down = g.transposed ? columns : rows;
+  const Index width = std::max({band_entries / down.size(), least_band, front.children.size()});
+  for (Index first = across.begin; first < across.end; first += width) {
+    const Range band{first, std::min(first + width, across.end)};
+    const Range height = g.transposed ? band : down, breadth = g.transposed ? down : band;
+    for (Index j = breadth.begin; j < breadth.end; ++j)
+      std::fill_n(op.c + height.begin + Count{j} * op.c_ld, height.size(), T(0));
+    add_children(view, front, {g.row + down.begin, g.row + down.end},
+                 {g.column + band.begin, g.column + band.end}, {g.row, g.column}, op.c, op.c_ld,
+                 g.transposed);
+  }
+}
+
 template <class T>
 void factor_small_front(const FrontView<T>& view, const Front& f) {
   const Index m = f.size, s = f.pivots;
@@ -74,14 +94,7 @@ void factor_small_front(const FrontView<T>& view, const Front& f) {
 template <class T>
 void update_part(const FrontView<T>& view, const GemmOp<T>& op, Range rows, Range columns) {
   if (rows.size() <= 0 || columns.size() <= 0) return;
-  if (const Gather& g = op.gather; g.front != none) {
-    for (Index j = columns.begin; j < columns.end; ++j)
-      std::fill_n(op.c + rows.begin + Count{j} * op.c_ld, rows.size(), T(0));
-    const Range down = g.transposed ? columns : rows, across = g.transposed ? rows : columns;
-    add_children(view, view.fronts[g.front], {g.row + down.begin, g.row + down.end},
-                 {g.column + across.begin, g.column + across.end}, {g.row, g.column}, op.c, op.c_ld,
-                 g.transposed);
-  }
+  if (op.gather.front != none) gather(view, op, rows, columns);
   multiply(op, rows, columns);
 }
 

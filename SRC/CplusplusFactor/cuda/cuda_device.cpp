@@ -63,6 +63,7 @@ CudaDevice::CudaDevice(Index place) {
 
 CudaDevice::~CudaDevice() {
   const OnDevice on(ordinal_);
+  staging_.reset();
   lanes_ = {};
 }
 
@@ -72,9 +73,7 @@ CudaDevice::Lane& CudaDevice::open_lane(int lane) {
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "to create a stream");
     l.stream.reset(stream);
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "to create an event");
-    l.event.reset(event);
+    l.event = make_event();
   }
   return l;
 }
@@ -103,7 +102,7 @@ void CudaDevice::leave() noexcept {
 
 void CudaDevice::copy_rows(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes,
                            Count rows) {
-  copy_on(queue().stream, to, to_pitch, from, from_pitch, bytes, rows);
+  staging_->copy_rows(queue().stream, to, to_pitch, from, from_pitch, bytes, rows);
 }
 
 void CudaDevice::zero(void* to, Count bytes) {
@@ -112,14 +111,11 @@ void CudaDevice::zero(void* to, Count bytes) {
 
 void CudaDevice::synchronize() { check(cudaStreamSynchronize(queue().stream), "in a kernel or a copy"); }
 
-// Copies work on pageable memory too, so a refusal costs only speed.
-void CudaDevice::pin(void* host, Count bytes) noexcept {
-  if (cudaHostRegister(host, bytes, cudaHostRegisterDefault) != cudaSuccess) cudaGetLastError();
-}
+void CudaDevice::pin(void* host, Count bytes) noexcept { pin_host(host, bytes); }
 
 void CudaDevice::unpin(void* host) noexcept {
   const OnDevice on(ordinal_);
-  if (cudaHostUnregister(host) != cudaSuccess) cudaGetLastError();
+  unpin_host(host);
 }
 
 void CudaDevice::follow(int lane, int leader) {

@@ -3,8 +3,7 @@
 
 #include <array>
 
-#include "CplusplusFactor/cuda/runtime.h"
-#include "CplusplusFactor/device.h"
+#include "CplusplusFactor/cuda/staging.h"
 
 namespace arborlu::detail::cuda {
 
@@ -55,6 +54,7 @@ class CudaDevice final : public Device {
   bool overlaps_ = false;
   std::array<Lane, lane_count> lanes_;
   int lane_ = 0, depth_ = 0;
+  std::optional<Staging> staging_{std::in_place};
 };
 
 }  // namespace arborlu::detail::cuda

@@ -1,14 +1,9 @@
 #include "CplusplusFactor/cuda/libraries.h"
 
-#include "base/for_scalar.h"
-
 namespace arborlu::detail::cuda {
 namespace {
 
 constexpr Count blas_bytes = 1 << 20;  // Of each lane. Only products with few tiles use any.
-
-template <class T>
-using Native = decltype(for_scalar<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
 
 template <class T>
 Native<T>* native(const T* pointer) {
@@ -20,25 +15,19 @@ Native<T>* native(const T* pointer) {
 template <class T>
 Libraries<T>::Libraries(CudaDevice& device, Index widest_block, bool tf32)
     : device_(device),
+      blas_(make_blas()),
       blas_space_(device, CudaDevice::lane_count * blas_bytes),
       infos_(device, CudaDevice::wide) {
-  cublasHandle_t blas = nullptr;
-  check(cublasCreate(&blas), "to start");
-  blas_.reset(blas);
-  if (tf32) check(cublasSetMathMode(blas, CUBLAS_TF32_TENSOR_OP_MATH), "to take TF32");
-  for (SolverHandle& owner : solvers_) {
-    cusolverDnHandle_t handle = nullptr;
-    check(cusolverDnCreate(&handle), "to start");
-    owner.reset(handle);
-  }
+  if (tf32) check(ARBORLU_VENDOR(cublasSetMathMode)(blas_.get(), CUBLAS_TF32_TENSOR_OP_MATH), "to take TF32");
+  for (SolverHandle& owner : solvers_) owner = make_solver();
   int lu = 0, cholesky = 0;
-  check(for_scalar<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize, cusolverDnCgetrf_bufferSize,
-                      cusolverDnZgetrf_bufferSize)(solver(), widest_block, widest_block, nullptr,
-                                                   widest_block, &lu),
+  check(ARBORLU_VENDOR_FOR(T, cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize,
+                           cusolverDnCgetrf_bufferSize, cusolverDnZgetrf_bufferSize)(
+            solver(), widest_block, widest_block, nullptr, widest_block, &lu),
         "to size its workspace");
-  check(for_scalar<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize, cusolverDnCpotrf_bufferSize,
-                      cusolverDnZpotrf_bufferSize)(solver(), CUBLAS_FILL_MODE_LOWER, widest_block, nullptr,
-                                                   widest_block, &cholesky),
+  check(ARBORLU_VENDOR_FOR(T, cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize,
+                           cusolverDnCpotrf_bufferSize, cusolverDnZpotrf_bufferSize)(
+            solver(), CUBLAS_FILL_MODE_LOWER, widest_block, nullptr, widest_block, &cholesky),
         "to size its workspace");
   solver_scalars_ = round_up(std::max(lu, cholesky), 256);
   solver_space_ = Buffer<T>(device, CudaDevice::wide * solver_scalars_);
@@ -47,7 +36,7 @@ Libraries<T>::Libraries(CudaDevice& device, Index widest_block, bool tf32)
 template <class T>
 cusolverDnHandle_t Libraries<T>::solver() {
   cusolverDnHandle_t handle = solvers_[device_.lane() / CudaDevice::nested].get();
-  check(cusolverDnSetStream(handle, device_.queue().stream), "to take a stream");
+  check(ARBORLU_VENDOR(cusolverDnSetStream)(handle, device_.queue().stream), "to take a stream");
   return handle;
 }
 
@@ -57,12 +46,12 @@ void Libraries<T>::factor(const Pivoting<T>& pivoting, const LuOp<T>& op) {
   Native<T>* space = native(solver_space_.data() + lane * solver_scalars_);
   int* info = infos_.data() + lane;
   if (pivoting.symmetry == Symmetry::definite)
-    check(for_scalar<T>(cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf)(
+    check(ARBORLU_VENDOR_FOR(T, cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf)(
               solver(), CUBLAS_FILL_MODE_LOWER, op.n, native(op.a), op.ld, space,
               static_cast<int>(solver_scalars_), info),
           "in potrf");
   else  // With no array for them, it makes no exchanges.
-    check(for_scalar<T>(cusolverDnSgetrf, cusolverDnDgetrf, cusolverDnCgetrf, cusolverDnZgetrf)(
+    check(ARBORLU_VENDOR_FOR(T, cusolverDnSgetrf, cusolverDnDgetrf, cusolverDnCgetrf, cusolverDnZgetrf)(
               solver(), op.n, op.n, native(op.a), op.ld, space, nullptr, info),
           "in getrf");
   adopt_block(device_.queue(), pivoting, op, info);
@@ -71,18 +60,19 @@ void Libraries<T>::factor(const Pivoting<T>& pivoting, const LuOp<T>& op) {
 template <class T>
 void Libraries<T>::multiply(const GemmOp<T>& op) {
   cublasHandle_t blas = blas_.get();
-  check(cublasSetStream(blas, device_.queue().stream), "to take a stream");
-  check(cublasSetWorkspace(blas, blas_space_.data() + device_.lane() * blas_bytes, blas_bytes),
-        "to take a workspace");
+  check(ARBORLU_VENDOR(cublasSetStream)(blas, device_.queue().stream), "to take a stream");
+  check(
+      ARBORLU_VENDOR(cublasSetWorkspace)(blas, blas_space_.data() + device_.lane() * blas_bytes, blas_bytes),
+      "to take a workspace");
   const T minus_one = -1, one = 1;
   const Index square = op.lower ? op.n : 0;  // The rows that cross the diagonal.
   if (square > 0)
-    check(for_scalar<T>(cublasSsyrkx, cublasDsyrkx, cublasCsyrkx, cublasZsyrkx)(
+    check(ARBORLU_VENDOR_FOR(T, cublasSsyrkx, cublasDsyrkx, cublasCsyrkx, cublasZsyrkx)(
               blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, square, op.k, native(&minus_one), native(op.a),
               op.a_ld, native(op.b), op.b_ld, native(&one), native(op.c), op.c_ld),
           "in syrkx");
   if (op.m > square)
-    check(for_scalar<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
+    check(ARBORLU_VENDOR_FOR(T, cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
               blas, CUBLAS_OP_N, op.b_transposed ? CUBLAS_OP_N : CUBLAS_OP_T, op.m - square, op.n, op.k,
               native(&minus_one), native(op.a + square), op.a_ld, native(op.b), op.b_ld, native(&one),
               native(op.c + square), op.c_ld),

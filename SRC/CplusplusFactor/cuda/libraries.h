@@ -2,6 +2,7 @@
 #pragma once
 
 #include "CplusplusFactor/cuda/kernels.h"
+#include "CplusplusFactor/cuda/vendor.h"
 
 namespace arborlu::detail::cuda {
 

@@ -2,35 +2,35 @@
 
 #include <algorithm>
 
-#include "CplusplusFactor/cuda/runtime.h"
-#include "base/for_scalar.h"
+#include "CplusplusFactor/cuda/vendor.h"
 
 namespace arborlu::detail::cuda {
+
 // Null spaces are rare, so the handle lives for this call alone, on the null stream.
 template <class T>
 void orthonormalise(Device& device, T* a, Index rows, Index columns) {
-  using Scalar = decltype(for_scalar<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
-  cusolverDnHandle_t handle = nullptr;
-  check(cusolverDnCreate(&handle), "to start");
-  const SolverHandle owner(handle);
+  using Scalar = Native<T>;
+  const SolverHandle owner = make_solver();
+  cusolverDnHandle_t handle = owner.get();
   auto* q = reinterpret_cast<Scalar*>(a);
   const Buffer<Scalar> tau(device, columns);
   int factor_size = 0, form_size = 0;
-  check(for_scalar<T>(cusolverDnSgeqrf_bufferSize, cusolverDnDgeqrf_bufferSize, cusolverDnCgeqrf_bufferSize,
-                      cusolverDnZgeqrf_bufferSize)(handle, rows, columns, q, rows, &factor_size),
+  check(ARBORLU_VENDOR_FOR(T, cusolverDnSgeqrf_bufferSize, cusolverDnDgeqrf_bufferSize,
+                           cusolverDnCgeqrf_bufferSize,
+                           cusolverDnZgeqrf_bufferSize)(handle, rows, columns, q, rows, &factor_size),
         "to size its workspace");
-  check(for_scalar<T>(cusolverDnSorgqr_bufferSize, cusolverDnDorgqr_bufferSize, cusolverDnCungqr_bufferSize,
-                      cusolverDnZungqr_bufferSize)(handle, rows, columns, columns, q, rows, tau.data(),
-                                                   &form_size),
+  check(ARBORLU_VENDOR_FOR(T, cusolverDnSorgqr_bufferSize, cusolverDnDorgqr_bufferSize,
+                           cusolverDnCungqr_bufferSize, cusolverDnZungqr_bufferSize)(
+            handle, rows, columns, columns, q, rows, tau.data(), &form_size),
         "to size its workspace");
   const int size = std::max({factor_size, form_size, 1});
   const Buffer<Scalar> work(device, size);
   const Buffer<int> info(device, 1);  // Only a bad argument sets it, and that is the call's status too.
   device.synchronize();
-  check(for_scalar<T>(cusolverDnSgeqrf, cusolverDnDgeqrf, cusolverDnCgeqrf, cusolverDnZgeqrf)(
+  check(ARBORLU_VENDOR_FOR(T, cusolverDnSgeqrf, cusolverDnDgeqrf, cusolverDnCgeqrf, cusolverDnZgeqrf)(
             handle, rows, columns, q, rows, tau.data(), work.data(), size, info.data()),
         "in a QR factorization");
-  check(for_scalar<T>(cusolverDnSorgqr, cusolverDnDorgqr, cusolverDnCungqr, cusolverDnZungqr)(
+  check(ARBORLU_VENDOR_FOR(T, cusolverDnSorgqr, cusolverDnDorgqr, cusolverDnCungqr, cusolverDnZungqr)(
             handle, rows, columns, columns, q, rows, tau.data(), work.data(), size, info.data()),
         "in a QR factorization");
   check(cudaStreamSynchronize(nullptr), "in a QR factorization");

@@ -87,10 +87,10 @@ class RegisterFront {
           const T inverse = reciprocal(rough_magnitude(pivot) < least ? T(pivoting.floor) : pivot);
           subtract([&](int i) { return s_(i, k) * inverse; }, k, hermitian, j0);
         } else if (kind == PivotKind::pair_second) {
-          const PairWeights<T> d(s_(k - 1, k - 1), s_(k, k - 1), s_(k, k), hermitian);
+          const PairInverse<T> d(s_(k - 1, k - 1), s_(k, k - 1), s_(k, k), hermitian);
 #pragma unroll 1
           for (int half = 0; half < 2; ++half) {
-            const T left = half == 0 ? d.first : d.above, right = half == 0 ? d.below : d.second;
+            const T left = half == 0 ? d.a : d.b_above, right = half == 0 ? d.b : d.c;
             subtract([&](int i) { return s_(i, k - 1) * left + s_(i, k) * right; }, k - 1 + half, hermitian,
                      j0);
           }

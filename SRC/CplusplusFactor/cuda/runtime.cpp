@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include "CplusplusFactor/cuda/cuda_backend.h"
+#include "CplusplusFactor/cuda/staging.h"
 #include "base/error.h"
 
 namespace arborlu::detail::cuda {
@@ -15,16 +16,10 @@ void check(cudaError_t status, const char* doing) {
        "CUDA failed {}: {}", doing, cudaGetErrorString(status));
 }
 
-void check(cublasStatus_t status, const char* doing) {
-  if (status == CUBLAS_STATUS_SUCCESS) return;
-  fail(status == CUBLAS_STATUS_ALLOC_FAILED ? ARBORLU_OUT_OF_MEMORY : ARBORLU_DEVICE_FAILURE,
-       "cuBLAS failed {}: {}", doing, cublasGetStatusString(status));
-}
-
-void check(cusolverStatus_t status, const char* doing) {
-  if (status == CUSOLVER_STATUS_SUCCESS) return;
-  fail(status == CUSOLVER_STATUS_ALLOC_FAILED ? ARBORLU_OUT_OF_MEMORY : ARBORLU_DEVICE_FAILURE,
-       "cuSOLVER failed {}: status {}", doing, static_cast<int>(status));
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "to create an event");
+  return Event(event);
 }
 
 // Asks the driver, if it is loaded, since any call of the runtime would start it.
@@ -60,25 +55,20 @@ bool is_on_another_gpu(const void* pointer) {
   return attributes.type == cudaMemoryTypeDevice && attributes.device != current;
 }
 
-void transfer(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes, Count rows,
-              void* stream) {
-  copy_on(static_cast<cudaStream_t>(stream), to, to_pitch, from, from_pitch, bytes, rows);
-  check(cudaStreamSynchronize(static_cast<cudaStream_t>(stream)), "to finish a copy");
+// Copies work on pageable memory too, so a refusal costs only speed.
+void pin_host(void* host, Count bytes) noexcept {
+  if (cudaHostRegister(host, bytes, cudaHostRegisterDefault) != cudaSuccess) cudaGetLastError();
 }
 
-void copy_on(cudaStream_t stream, void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes,
-             Count rows) {
-  if (bytes == 0 || rows == 0) return;
-  constexpr Count pitch_limit = std::numeric_limits<int>::max();  // Of cudaMemcpy2D.
-  if (to_pitch == bytes && from_pitch == bytes) bytes *= std::exchange(rows, 1);
-  if (rows > 1 && std::max(to_pitch, from_pitch) <= pitch_limit)
-    return check(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, bytes, rows, cudaMemcpyDefault, stream),
-                 "to copy");
-  for (Count row = 0; row < rows; ++row)
-    check(
-        cudaMemcpyAsync(static_cast<char*>(to) + row * to_pitch,
-                        static_cast<const char*>(from) + row * from_pitch, bytes, cudaMemcpyDefault, stream),
-        "to copy");
+void unpin_host(void* host) noexcept {
+  if (cudaHostUnregister(host) != cudaSuccess) cudaGetLastError();
+}
+
+void transfer(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes, Count rows,
+              void* stream) {
+  Staging staging;
+  staging.copy_rows(static_cast<cudaStream_t>(stream), to, to_pitch, from, from_pitch, bytes, rows);
+  check(cudaStreamSynchronize(static_cast<cudaStream_t>(stream)), "to finish a copy");
 }
 
 }  // namespace arborlu::detail::cuda

@@ -110,8 +110,6 @@ class Speculation {
     return failed;
   }
 
-  static constexpr double diagonal_preference = 0.1;  // As in PanelSearch.
-
   const SearchFront<T>& f_;
   Thresholds thresholds_;
   SearchScratch<T>& s_;

@@ -24,8 +24,8 @@ class ExtendAdd {
 
   // The scalars in a slice for fronts of these tiles, where MappingRequest::tile is given.
   static Count slice_size(Index tile);
-  // What run() needs, if no column is longer than `rows`.
-  Count buffer_size(Index rows) const { return 2 * (slice_size_ + rows); }
+  // What run() needs, for a front of this many rows.
+  Count buffer_size(Index rows) const { return 2 * std::min(slice_size_ + rows, Count{rows} * rows); }
 
   // The update lies as `from` says, and goes where `to` says. With `lower`, only its lower triangle does.
   void add_child(Index child, const Spread& from, const Spread& to, bool lower, Lists& lists);

@@ -72,7 +72,7 @@ class RankFactors {
     FirstException failure;
     post_.begin(ranks, Meeting::factor, failure);
     failure.guard([&] { factors_.factor(entries_.take(a)); });
-    DeviceKernels<T> kernels(backend_, a, shared_pivoting(), lists_, failure);
+    DeviceKernels<T> kernels(backend_, a, shared_pivoting(), lists_, failure, factors_.spill().host());
     factor_shared_fronts(plan_, kernels, post_, {factors_.view().arena});
     failure.rethrow();
     int notices = 0;
@@ -102,7 +102,7 @@ class RankFactors {
     FirstException failure;
     post_.begin(ranks, Meeting::solve, failure);
     failure.guard([&] { solve_.forward(); });
-    DeviceKernels<T> kernels(backend_, a, shared_pivoting(), lists_, failure);
+    DeviceKernels<T> kernels(backend_, a, shared_pivoting(), lists_, failure, factors_.spill().host());
     solve_shared_fronts(plan_, kernels, post_, memory, transposed);
     const Index* unknowns = transposed ? rows_ : columns_;
     const Extent own = distribution_.extents[post_.rank()];
@@ -212,16 +212,16 @@ class GridFactorization final : public Factorization<T> {
   }
   PivotValues<T> pivots() override { return factors_->pivots(ranks_, !tree_->kinds.empty()); }
 
-  // Each rank by itself. The shared fronts stay on the device, so the subtrees may have to give more than the
-  // lack.
+  // Each rank by itself. The shared fronts need room beside the subtrees' roots, so the subtrees may have to
+  // give more than the lack.
   void spill(Count bytes) override {
     constexpr double squeeze = 0.8;
     if (factors_->is_allocated()) return;
     const Count target = plan_->local.arena_size - divide_up<Count>(bytes, sizeof(T));
-    for (Count limit = std::min(target, plan_->subtree_arena); limit > 0;) {
+    for (Count limit = target; limit > 0;) {
       auto plan = make_rank_plan(limit);
-      if (plan->local.spills.empty()) return;
       if (plan->local.arena_size <= target) return adopt(std::move(plan));
+      if (plan->subtree_arena > limit) return;
       limit = static_cast<Count>(squeeze * static_cast<double>(plan->subtree_arena));
     }
   }

@@ -98,7 +98,8 @@ class Rounds {
         multipliers_(device_, Count{front.size} * search_panel),
         moved_(device_, Count{front.held} * Panel::most_moves),
         moves_(device_, 2 * Panel::most_moves) {
-    requests_.reserve(Count{Panel::most_columns} * front.group.size());
+    requests_.reserve(Count{Panel::most_columns} * front.group.size() *
+                      Requests::pieces(front.size * Count{sizeof(T)}));
     backend.prepare_dense();
   }
 

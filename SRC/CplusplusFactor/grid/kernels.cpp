@@ -50,6 +50,16 @@ void DeviceKernels<T>::move(Index rows, Index columns, const Selection& from, co
 }
 
 template <class T>
+void DeviceKernels<T>::save(Count to, Address from, Count count) {
+  failure_.guard([&] { backend_.device().copy(spilled_ + to, locate<T>(from), count); });
+}
+
+template <class T>
+void DeviceKernels<T>::restore(Address to, Count from, Count count) {
+  failure_.guard([&] { backend_.device().copy(locate<T>(to), spilled_ + from, count); });
+}
+
+template <class T>
 void DeviceKernels<T>::factor(Matrix a, Index n, Index position) {
   failure_.guard([&] { backend_.factor_diagonal(view_, {locate<T>(a.at), n, a.ld, position}); });
 }

@@ -61,6 +61,10 @@ class Kernels {
     move(rows, columns, from, to, true, none);
   }
 
+  // To and from a place among the spilled factors.
+  virtual void save(Count /*to*/, Address /*from*/, Count /*count*/) {}
+  virtual void restore(Address /*to*/, Count /*from*/, Count /*count*/) {}
+
   virtual void factor(Matrix a, Index n, Index position) = 0;
   // With Triangle::lower, X is stored transposed.
   virtual void solve(Triangle triangle, Matrix block, Index n, Index position, Matrix x, Index rows,
@@ -106,8 +110,8 @@ template <class T>
 class DeviceKernels final : public Kernels {
  public:
   DeviceKernels(Backend<T>& backend, const ScaledMatrix<T>& a, const Pivoting<T>& pivoting, DeviceLists lists,
-                FirstException& failure)
-      : backend_(backend), a_(a), lists_(lists), failure_(failure) {
+                FirstException& failure, T* spilled = nullptr)
+      : backend_(backend), a_(a), lists_(lists), failure_(failure), spilled_(spilled) {
     view_.pivoting = pivoting;
   }
 
@@ -115,6 +119,8 @@ class DeviceKernels final : public Kernels {
   void place(const EntryList& list, Address front) override;
   void move(Index rows, Index columns, const Selection& from, const Selection& to, bool add,
             Count first_rows) override;
+  void save(Count to, Address from, Count count) override;
+  void restore(Address to, Count from, Count count) override;
   void factor(Matrix a, Index n, Index position) override;
   void solve(Triangle triangle, Matrix block, Index n, Index position, Matrix x, Index rows,
              Address w) override;
@@ -128,6 +134,7 @@ class DeviceKernels final : public Kernels {
   FrontView<T> view_{};
   DeviceLists lists_;
   FirstException& failure_;
+  T* spilled_;
 };
 
 }  // namespace arborlu::detail

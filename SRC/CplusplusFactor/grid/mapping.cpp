@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <queue>
 #include <tuple>
 
@@ -21,7 +22,7 @@ constexpr double balanced = 1.005;  // The heaviest load against the mean.
 constexpr Index patience = 32;      // Fronts that are shared on trial, with no gain in sight.
 
 constexpr Index tiles_per_rank = 10;  // Along one side. Fewer leave ranks idle near the end.
-constexpr Index tile_multiple = 32;
+constexpr Index tile_multiple = 32, vector_rows = 4;
 // GEMM needs the narrowest to be near its peak, and gains nothing beyond the widest.
 constexpr Range cpu_tiles{96, 256}, gpu_tiles{256, 512};
 
@@ -167,12 +168,20 @@ void cut_tiles(const Tree& tree, const MappingRequest& request, SharedFront& fro
     const PivotKind* kinds = tree.kinds.data() + tree.first[front.id];
     if (std::count(kinds, kinds + pivots, PivotKind::single) < pivots) front.kinds = kinds;
   }
+  // Where there are tiles enough, they are narrowed until every rank has as many rows and columns as any
+  // other.
+  const auto narrowed = [&](Index lines) {
+    const Index cycle = std::lcm(front.group.rows, front.group.columns), tiles = divide_up(lines, width);
+    if (2 * tiles < cycle || lines <= width) return width;
+    return std::min(round_up(divide_up(lines, round_up(tiles, cycle)), vector_rows), width);
+  };
   front.cuts = {0};
-  for (Index t = 1; front.cuts.back() < pivots; ++t)
-    if (const Index cut = step_boundary(t, width, pivots, front.kinds); cut > front.cuts.back())
+  for (Index t = 1, step = narrowed(pivots); front.cuts.back() < pivots; ++t)
+    if (const Index cut = step_boundary(t, step, pivots, front.kinds); cut > front.cuts.back())
       front.cuts.push_back(cut);
   front.pivot_tiles = front.tiles();
-  while (front.cuts.back() < size) front.cuts.push_back(std::min(front.cuts.back() + width, size));
+  for (const Index step = narrowed(size - pivots); front.cuts.back() < size;)
+    front.cuts.push_back(std::min(front.cuts.back() + step, size));
 }
 
 }  // namespace

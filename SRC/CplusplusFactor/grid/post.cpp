@@ -34,7 +34,7 @@ void Post::begin(const Communicator& ranks, Meeting purpose, FirstException& fai
 
 // Returns where these bytes are staged.
 Count Post::load(Tray& tray, Count messages, Count bytes) {
-  tray.now = {tray.now.messages + messages * divide_up(bytes, longest_message), tray.now.bytes + bytes};
+  tray.now = {tray.now.messages + messages * Requests::pieces(bytes), tray.now.bytes + bytes};
   tray.most = {std::max(tray.most.messages, tray.now.messages), std::max(tray.most.bytes, tray.now.bytes)};
   return tray.now.bytes - bytes;
 }
@@ -67,8 +67,13 @@ void Post::receive(Queue queue, Tag tag, Address data, Count count, int from) {
 }
 
 void Post::poll() {
+  constexpr double least_seconds = 5e-4;  // Ranks that share a core yield it at each idle call.
+  if (since_poll_.seconds() < least_seconds) return;
   for (Tray& tray : trays_) tray.requests.poll();
+  since_poll_ = {};
 }
+
+bool Post::is_due(Queue queue) { return device_.is_gpu() || tray(queue).requests.poll(); }
 
 void Post::wait(Queue queue) {
   Tray& done = tray(queue);

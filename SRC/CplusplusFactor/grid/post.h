@@ -6,6 +6,7 @@
 
 #include "CplusplusFactor/grid/kernels.h"
 #include "CplusplusFactor/grid/mapping.h"
+#include "base/stopwatch.h"
 #include "comm/communicator.h"
 
 namespace arborlu::detail {
@@ -35,7 +36,11 @@ class Post {
   // To each of the ranks but this one. The data must stay as it is until the queue has been waited for.
   void send(Queue queue, Tag tag, Address data, Count count, Ranks to);
   void receive(Queue queue, Tag tag, Address data, Count count, int from);
-  void poll();
+  void poll();  // May be called often.
+
+  // False while a wait would leave idle a device that has other work. A GPU's host runs ahead of it, and so
+  // does best to wait at once.
+  bool is_due(Queue queue);
   void wait(Queue queue);
 
  private:
@@ -66,6 +71,7 @@ class Post {
   const Communicator* ranks_ = nullptr;  // Null in a rehearsal.
   FirstException* failure_ = nullptr;
   std::array<Tray, 4> trays_;
+  Stopwatch since_poll_;
 };
 
 }  // namespace arborlu::detail

@@ -89,12 +89,13 @@ void lay_out(FrontPart& part, bool symmetric) {
 
 class Planner {
  public:
-  Planner(const MappedTree& mapped, int rank, const Blocking& blocking, RankPlan& plan)
+  Planner(const MappedTree& mapped, int rank, const Blocking& blocking, bool spills, RankPlan& plan)
       : mapped_(mapped),
         tree_(mapped.tree),
         rank_(rank),
         blocking_(blocking),
         symmetric_(is_symmetric(mapped.symmetry)),
+        spills_(spills),
         plan_(plan),
         lists_(plan.lists),
         place_(invert(plan.local.schedule.order, plan.local.tree->fronts())) {}
@@ -129,6 +130,9 @@ class Planner {
     lay_out(part, symmetric_);
     part.slices.size = part.children.buffer_size(tree_.size(front.id));
     plan_.factor_size += part.factors.size;
+    if (!spills_) return;
+    part.spilled = plan_.local.spilled_size;
+    plan_.local.spilled_size += part.factors.size;
   }
 
   void arrange_memory() {
@@ -144,7 +148,7 @@ class Planner {
                       {&part.pivot_strips, assembly, elimination},
                       {&part.update_strips, assembly, parent == none ? elimination : 2 * number_[parent]},
                       {&part.buffers, elimination, elimination},
-                      {&part.factors, elimination, forever}});
+                      {&part.factors, elimination, spills_ ? elimination : forever}});
       for (const Index child : part.front->children) {
         if (mapped_.mapping.owner[child] != rank_) continue;
         const Index root = place_[plan_.part.local_front(child)];
@@ -155,7 +159,7 @@ class Planner {
             {root, list_positions(tree_.rows(child)), list_positions(tree_.columns(child))});
       }
     }
-    // Spilled factors come back for the solves, when only the shared fronts' factors are left.
+    // Spilled factors come back for the solves, when only the shared pivots are left.
     Plan& local = plan_.local;
     std::vector<FrontPart::Span> windows;
     for (const Plan::Spill& spill : local.spills) windows.push_back({spill.arena, spill.size});
@@ -242,7 +246,7 @@ class Planner {
   const Tree& tree_;
   int rank_;
   const Blocking& blocking_;
-  bool symmetric_;
+  bool symmetric_, spills_;
   RankPlan& plan_;
   Lists& lists_;
   Array<Index> place_;             // Of each local front in the local plan.
@@ -253,11 +257,13 @@ class Planner {
 
 RankPlan::RankPlan(const MappedTree& mapped, int rank, const Tuning& tuning, const Blocking& blocking,
                    Count spill_limit)
-    : part(mapped, rank), local(make_plan(part.tree, part.pattern, mapped.symmetry, tuning)) {
-  if (auto spilling = spill_limit > 0 ? make_spilling_plan(local, spill_limit) : std::nullopt)
-    local = std::move(*spilling);
+    : part(mapped, rank),
+      local(make_plan(part.tree, part.pattern, mapped.symmetry, tuning)),
+      product(tuning.shared_product) {
+  if (spill_limit > 0 && spill_limit < local.arena_size)
+    if (auto spilling = make_spilling_plan(local, spill_limit)) local = std::move(*spilling);
   subtree_arena = local.arena_size;
-  Planner(mapped, rank, blocking, *this).run();
+  Planner(mapped, rank, blocking, spill_limit > 0, *this).run();
   // The entries have their slots now, and solves go by A's own rows and columns.
   for (Index p = 0; p < length(part.positions); ++p) {
     part.tree->row_order[p] = mapped.tree.row_order[part.positions[p]];

@@ -48,6 +48,7 @@ struct FrontPart {
   std::vector<Strip> strips{};  // By tile.
   std::vector<Step> steps{};
   Span pivot_strips{}, update_strips{}, factors{}, slices{}, buffers{};
+  Count spilled = none;  // Where its factors lie in host memory, if they are in the arena only while in use.
 
   // Among the buffers. Steps take turns with each pair, since one is under way while the last is applied.
   std::array<Count, 2> left_copy{}, top_copy{}, outgoing_top{};
@@ -62,8 +63,9 @@ struct Blocking {
 };
 
 struct RankPlan {
-  // What is mapped must outlive this, but for A. Given a limit in scalars, the factors of the subtrees
-  // spill to host memory, if that brings their arena within it.
+  // What is mapped must outlive this, but for A. Given a limit in scalars, the factors of the shared fronts
+  // spill to host memory, and those of the subtrees too if their arena exceeds it and can be brought within
+  // it.
   RankPlan(const MappedTree& mapped, int rank, const Tuning& tuning, const Blocking& blocking,
            Count spill_limit = 0);
 
@@ -84,6 +86,7 @@ struct RankPlan {
   Lists lists;
   Count pivots = 0;  // Where the shared positions' diagonal lies, followed by their subdiagonal.
   Count factor_size = 0;
+  TileShape product;        // The most of one product, which keeps messages waiting.
   Count subtree_arena = 0;  // What the subtrees alone would need.
 };
 

@@ -4,8 +4,6 @@
 namespace arborlu::detail {
 namespace {
 
-constexpr Index columns_between_polls = 1024;  // Of one product. Messages may move only while MPI is called.
-
 class Elimination {
  public:
   Elimination(const RankPlan& plan, const FrontPart& part, Kernels& kernels, Post& post, Address arena)
@@ -27,19 +25,27 @@ class Elimination {
         kernels_, post_, [this](Index) { return arena_; }, arena_, arena_ + part_.slices.offset);
   }
 
-  // The next step's panels are made and sent first, and travel while the rest of this step is applied.
+  // The next step's diagonal tile and panels are made and sent first, and travel while the rest of this step
+  // is applied.
   void eliminate() {
     const Index steps = front_.pivot_tiles, tiles = front_.tiles();
-    if (steps > 0) make_panels(0);
+    if (steps > 0) {
+      begin_step(0);
+      make_panels(0);
+    }
     for (Index k = 0; k < steps; ++k) {
       post_.wait(Queue::arriving);
       Index rest = k + 1;
       if (rest < steps) {
-        update(k, {rest, tiles}, {rest, rest + 1});
-        if (!symmetric_) update(k, {rest, rest + 1}, {rest + 1, tiles});
-        make_panels(rest++);
+        const Range next{rest, rest + 1}, later{rest + 1, tiles};
+        update(k, next, next);
+        begin_step(rest);
+        update(k, later, next);
+        if (!symmetric_) update(k, next, later);
+        awaited_ = rest++;
       }
       update(k, {rest, tiles}, {rest, tiles});
+      if (awaited_ != none) make_panels(std::exchange(awaited_, none));
     }
     post_.wait(Queue::leaving);
     post_.wait(Queue::leaving_later);
@@ -81,7 +87,7 @@ class Elimination {
       do {
         count += front_.width(j);
         j += columns_.parts;
-      } while (!symmetric_ && j < end && count < columns_between_polls);
+      } while (!symmetric_ && j < end && count + front_.width(j) <= plan_.product.columns);
       visit(first, count);
     }
   }
@@ -95,25 +101,36 @@ class Elimination {
         visit(std::exchange(begin, end), end);
   }
 
+  // In pieces, between which messages move, and panels are made as soon as they can be. That changes no bit.
   void update(Index k, Range row_tiles, Range column_tiles) {
     for_strips(column_tiles, [&](Index j, Index count) {
       const Index i = symmetric_ ? std::max(row_tiles.begin, j) : row_tiles.begin;
-      kernels_.subtract(rows_.before[row_tiles.end] - rows_.before[i], count, front_.width(k),
-                        left(k).from(rows_.before[i] - rows_.before[k + 1], 0), top_at(k, j), true,
-                        strip(i, j));
-      post_.poll();
+      const Index rows = rows_.before[row_tiles.end] - rows_.before[i];
+      const Matrix a = left(k).from(rows_.before[i] - rows_.before[k + 1], 0), c = strip(i, j);
+      for (Index first = 0; first < rows; first += plan_.product.rows) {
+        post_.poll();
+        if (awaited_ != none && post_.is_due(Queue::urgent)) make_panels(std::exchange(awaited_, none));
+        kernels_.subtract(std::min(rows - first, plan_.product.rows), count, front_.width(k),
+                          a.from(first, 0), top_at(k, j), true, c.from(first, 0));
+      }
     });
   }
 
-  void make_panels(Index k) {
+  bool makes_left(Index k) const { return columns_.has(k); }
+  bool makes_top(Index k) const { return rows_.has(k) && !symmetric_; }
+
+  void begin_step(Index k) {
     post_.wait(leaving(k));
+    if (columns_.has(k) && rows_.has(k)) factor_diagonal(k);
+    if (makes_left(k) || makes_top(k)) share_diagonal(k);
     expect_panels(k);
-    const bool makes_left = columns_.has(k), makes_top = rows_.has(k) && !symmetric_;
-    if (makes_left && rows_.has(k)) factor_diagonal(k);
-    if (makes_left || makes_top) share_diagonal(k);
-    if (makes_left) make_left(k);
-    if (makes_top) make_top(k);
-    if (makes_left && symmetric_) turn_left(k);
+  }
+
+  void make_panels(Index k) {
+    post_.wait(Queue::urgent);
+    if (makes_left(k)) make_left(k);
+    if (makes_top(k)) make_top(k);
+    if (makes_left(k) && symmetric_) turn_left(k);
   }
 
   void expect_panels(Index k) {
@@ -161,7 +178,6 @@ class Elimination {
     const Address pivots = arena_ + plan_.pivots + position(k);
     if (symmetric_) share(pivots, n);
     if (symmetric_ && front_.kinds != nullptr) share(pivots + plan_.shared_positions(), n);
-    post_.wait(Queue::urgent);
   }
 
   void make_left(Index k) {
@@ -214,6 +230,7 @@ class Elimination {
   Post& post_;
   Address arena_;
   bool symmetric_;
+  Index awaited_ = none;  // The step whose panels lack only their diagonal tile.
 };
 
 }  // namespace
@@ -224,6 +241,7 @@ void factor_shared_fronts(const RankPlan& plan, Kernels& kernels, Post& post, Ad
     Elimination elimination(plan, part, kernels, post, arena);
     elimination.assemble();
     elimination.eliminate();
+    if (part.spilled != none) kernels.save(part.spilled, arena + part.factors.offset, part.factors.size);
   }
 }
 

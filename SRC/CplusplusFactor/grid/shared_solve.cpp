@@ -178,9 +178,18 @@ void solve_shared_fronts(const RankPlan& plan, Kernels& kernels, Post& post, con
                 vectors.listed(sums, transposed ? root.column_list : root.row_list));
   }
   const bool symmetric = is_symmetric(plan.local.symmetry);
-  for (const FrontPart& part : plan.shared) FrontSweep(part, transposed, kernels, post, vectors).forward();
-  for (auto part = plan.shared.rbegin(); part != plan.shared.rend(); ++part)
+  const auto restore = [&](const FrontPart& part) {
+    if (part.spilled != none)
+      kernels.restore(memory.arena + part.factors.offset, part.spilled, part.factors.size);
+  };
+  for (const FrontPart& part : plan.shared) {
+    restore(part);
+    FrontSweep(part, transposed, kernels, post, vectors).forward();
+  }
+  for (auto part = plan.shared.rbegin(); part != plan.shared.rend(); ++part) {
+    if (part != plan.shared.rbegin()) restore(*part);
     FrontSweep(*part, !transposed && !symmetric, kernels, post, vectors).backward(symmetric);
+  }
 }
 
 }  // namespace arborlu::detail

@@ -1,0 +1,41 @@
+// cuBLAS and cuSOLVER, loaded at their first use. Linked in the usual way, they would cost every process
+// 190 MB and a tenth of a second, whether or not it has a GPU.
+#pragma once
+
+#include <cublas_v2.h>
+#include <cusolverDn.h>
+
+#include "CplusplusFactor/cuda/runtime.h"
+#include "base/for_scalar.h"
+
+namespace arborlu::detail::cuda {
+
+void* vendor_symbol(const char* name);  // Throws a device failure if it cannot be had.
+
+// The function of this name. cuBLAS's header renames its functions by macros, which are expanded first.
+#define ARBORLU_QUOTED(name) #name
+#define ARBORLU_VENDOR(name)                                                                         \
+  ([] {                                                                                              \
+    static auto* const f = reinterpret_cast<decltype(&(name))>(vendor_symbol(ARBORLU_QUOTED(name))); \
+    return f;                                                                                        \
+  }())
+
+// The one of four that suits T.
+#define ARBORLU_VENDOR_FOR(T, s, d, c, z) \
+  for_scalar<T>(ARBORLU_VENDOR(s), ARBORLU_VENDOR(d), ARBORLU_VENDOR(c), ARBORLU_VENDOR(z))
+
+template <class T>
+using Native = decltype(for_scalar<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
+
+void check(cublasStatus_t status, const char* doing);
+void check(cusolverStatus_t status, const char* doing);
+
+void destroy_blas(cublasHandle_t handle);
+void destroy_solver(cusolverDnHandle_t handle);
+using BlasHandle = std::unique_ptr<cublasContext, Destroyer<destroy_blas>>;
+using SolverHandle = std::unique_ptr<cusolverDnContext, Destroyer<destroy_solver>>;
+
+BlasHandle make_blas();
+SolverHandle make_solver();
+
+}  // namespace arborlu::detail::cuda

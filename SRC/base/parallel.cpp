@@ -1,0 +1,29 @@
+#include "base/parallel.h"
+
+#include <array>
+
+namespace arborlu::detail {
+
+// Each thread starts on a stretch of its own, and then helps with the others'. Threads that went through an
+// array side by side would all wait for the same fresh huge page, and lose their cache from loop to loop.
+void share_ranges(Count count, Count grain, void (*body)(void*, Count, Count), void* context) {
+  struct alignas(64) Stretch {
+    std::atomic<Count> taken;
+  };
+  std::array<Stretch, 64> stretches;
+  const Count pieces = divide_up(count, grain);
+  const Count used = grain == 1 ? 1 : std::min<Count>({omp_get_max_threads(), stretches.size(), pieces});
+  FirstException first;
+#pragma omp parallel
+  for (Count k = 0; k < used; ++k) {
+    const Count s = (omp_get_thread_num() + k) % used, start = pieces * s / used,
+                end = pieces * (s + 1) / used;
+    std::atomic<Count>& taken = stretches[s].taken;
+    while (start + taken.load(std::memory_order_relaxed) < end)
+      if (const Count piece = start + taken.fetch_add(1, std::memory_order_relaxed); piece < end)
+        first.guard([&] { body(context, piece * grain, std::min((piece + 1) * grain, count)); });
+  }
+  first.rethrow();
+}
+
+}  // namespace arborlu::detail
