@@ -29,7 +29,7 @@ template <class T>
 class Sweeper {
  public:
   virtual ~Sweeper() = default;
-  virtual void begin_sweep() {}
+  virtual void begin_sweep(Index /*width*/) {}
   virtual void forward(const Sweep<T>& sweep, Index level) = 0;
   virtual void backward(const Sweep<T>& sweep, Index level) = 0;
 };

@@ -93,7 +93,7 @@ template <class T>
 void TriangularSolve<T>::run_sweep(bool upper, bool forward) {
   const auto levels = [this, forward, sweep = sweep(upper)] {
     const Index count = length(plan_.schedule.levels);
-    sweeper_->begin_sweep();
+    sweeper_->begin_sweep(sweep.width);
     const bool spilled = !plan_.spills.empty();
     const Index first = forward ? 0 : count - 1, step = forward ? 1 : -1;
     if (spilled) spill_->restore(first);

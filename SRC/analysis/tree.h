@@ -1,6 +1,7 @@
 // The supernodal assembly tree: which pivots each front eliminates, and which rows and columns it updates.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
@@ -57,12 +58,14 @@ inline double front_flops(double pivots, double updates) {
 
 struct TreeCost {
   double entries = 0, flops = 0;  // Of an LU factorization.
+  Index largest = 0;              // The rows of a front.
 };
 
 inline TreeCost cost_of(const Tree& tree) {
   TreeCost cost;
   for (Index f = 0; f < tree.fronts(); ++f) {
     cost.entries += front_entries(tree.pivots(f), tree.updates(f));
+    cost.largest = std::max(cost.largest, tree.size(f));
     cost.flops += front_flops(tree.pivots(f), tree.updates(f));
   }
   return cost;

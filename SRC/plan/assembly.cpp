@@ -11,6 +11,14 @@ namespace {
 
 constexpr Count front_grain = 512;
 
+// Where a position is in an ascending list that has it. No branch depends on the data, so that the searches
+// for several entries overlap.
+Index find(const Index* list, Index count, Index position) {
+  Index low = 0;
+  for (; count > 1; count -= count / 2) low += list[low + count / 2] <= position ? count / 2 : 0;
+  return low;
+}
+
 // Finds ascending positions in one front's rows or columns.
 class Locator {
  public:
@@ -23,7 +31,7 @@ class Locator {
 
   Index operator()(Index position) {
     if (position < first_ + pivots_) return position - first_;
-    if (*next_ != position) next_ = std::lower_bound(next_, end_, position);
+    if (*next_ != position) next_ += find(next_, static_cast<Index>(end_ - next_), position);
     return pivots_ + static_cast<Index>(next_++ - begin_);
   }
 
@@ -101,10 +109,16 @@ void place_entries(const Tree& tree, const Pattern& a, bool symmetric, Assembly&
 
   const Array<Index>& column_lists = tree.column_list.empty() ? tree.row_list : tree.column_list;
   parallel_for(tree.fronts(), front_grain, [&](Index f) {
-    const Locator rows(tree, tree.row_list, f), columns(tree, column_lists, f);
+    const Index first = tree.first[f], pivots = tree.pivots(f), updates = tree.updates(f);
+    const Index *rows = tree.row_list.data() + tree.start[f], *columns = column_lists.data() + tree.start[f];
     for (Index slot = start[f]; slot < start[f + 1]; ++slot) {
-      Place& place = assembly.places[slot];
-      place = {Locator(rows)(place.row), Locator(columns)(place.column)};
+      // The earlier of the two is a pivot.
+      const auto [row, column] = assembly.places[slot];
+      const Index later = std::max(row, column);
+      const Index line = later < first + pivots
+                             ? later - first
+                             : pivots + find(row > column ? rows : columns, updates, later);
+      assembly.places[slot] = {row == later ? line : row - first, column == later ? line : column - first};
     }
   });
 }

@@ -1,5 +1,7 @@
 #include "solver/pivots.h"
 
+#include "base/parallel.h"
+
 namespace arborlu::detail {
 namespace {
 
@@ -22,12 +24,14 @@ template <class T>
 Array<T> spectrum_of(PivotValues<T> pivots, const Tree& tree, Symmetry symmetry, double null_level,
                      bool any_may_be_null) {
   Array<T>& values = pivots.diagonal;
-  for (Index p = 0; p < length(values); ++p) {
-    const PivotKind kind = tree.kinds.empty() ? PivotKind::single : tree.kinds[p];
-    if (kind == PivotKind::pair_first)
+  parallel_for(length(tree.kinds), light_grain, [&](Index p) {
+    if (tree.kinds[p] == PivotKind::pair_first)
       split_pair(values[p], values[p + 1], pivots.subdiagonal[p], is_hermitian(symmetry));
-    if ((any_may_be_null || kind == PivotKind::null) && magnitude(values[p]) <= null_level) values[p] = 0;
-  }
+  });
+  parallel_for(length(values), light_grain, [&](Index p) {
+    const bool marked = !tree.kinds.empty() && tree.kinds[p] == PivotKind::null;
+    if ((any_may_be_null || marked) && magnitude(values[p]) <= null_level) values[p] = 0;
+  });
   return std::move(values);
 }
 
@@ -36,10 +40,8 @@ void describe_factors(const Tree& tree, Index order, Symmetry symmetry, const Fa
                       Statistics& statistics) {
   const TreeCost cost = cost_of(tree);
   const bool halved = is_symmetric(symmetry);
-  Index largest = 0;
-  for (Index f = 0; f < tree.fronts(); ++f) largest = std::max(largest, tree.size(f));
   statistics.set(ARBORLU_STAT_FRONTS, tree.fronts());
-  statistics.set(ARBORLU_STAT_LARGEST_FRONT, largest);
+  statistics.set(ARBORLU_STAT_LARGEST_FRONT, cost.largest);
   statistics.set(ARBORLU_STAT_FACTOR_ENTRIES,
                  (halved ? (cost.entries + tree.eliminated()) / 2 : cost.entries) + order - tree.positions());
   statistics.set(ARBORLU_STAT_FLOPS, cost.flops * (is_complex<T> ? 4 : 1) / (halved ? 2 : 1));

@@ -9,7 +9,7 @@
 namespace arborlu::detail {
 namespace {
 
-constexpr double cuda_start_seconds = 0.6;  // The context, and loading cuBLAS and cuSOLVER's kernels.
+constexpr double cuda_start_seconds = 0.8;  // The context, and loading cuBLAS and cuSOLVER.
 constexpr double gpu_setup_seconds = 4e-3;  // Streams, allocations and uploads of one solver.
 constexpr double upload_seconds = 4e-9;     // For each row of each front.
 constexpr Count gpu_likely_entries = 200000;
@@ -36,6 +36,11 @@ bool gpu_finishes_first(const Tree& tree, double weight) {
   return gpu + cuda_start_seconds < cpu || (gpu < cpu && cuda::is_started());
 }
 
+bool gpu_is_likely(const Options& options, const arborlu_matrix& a) {
+  if (options.device != ARBORLU_DEVICE_AUTO) return options.device == ARBORLU_DEVICE_GPU;
+  return a.memory == ARBORLU_DEVICE_MEMORY || (a.entries >= gpu_likely_entries && cuda::is_started());
+}
+
 }  // namespace
 
 void check_user_order(const Options& options, Count n) {
@@ -45,11 +50,12 @@ void check_user_order(const Options& options, Count n) {
 }
 
 CostModel likely_costs(const Options& options, const arborlu_matrix& a) {
-  const bool gpu =
-      options.device == ARBORLU_DEVICE_AUTO
-          ? a.memory == ARBORLU_DEVICE_MEMORY || (a.entries >= gpu_likely_entries && cuda::is_started())
-          : options.device == ARBORLU_DEVICE_GPU;
-  return gpu ? gpu_costs() : cpu_costs(omp_get_max_threads());
+  return gpu_is_likely(options, a) ? gpu_costs() : cpu_costs(omp_get_max_threads());
+}
+
+std::future<void> anticipate_gpu(const Options& options, const arborlu_matrix& a) {
+  if (a.entries < gpu_likely_entries || !gpu_is_likely(options, a)) return {};
+  return std::async(std::launch::async, cuda::load_libraries);
 }
 
 std::unique_ptr<Device> choose_device(const Options& options, arborlu_memory memory, const Tree& tree,

@@ -1,6 +1,8 @@
 // The choice of back end.
 #pragma once
 
+#include <future>
+
 #include "CplusplusFactor/backend.h"
 #include "analysis/symbolic.h"
 #include "solver/settings.h"
@@ -25,6 +27,10 @@ void check_user_order(const Options& options, Count n);
 
 // The costs to analyse under, before the tree and so the choice of device is known.
 CostModel likely_costs(const Options& options, const arborlu_matrix& a);
+
+// Where a GPU is likely to get large fronts, loads its libraries on another thread until the result is
+// destroyed. A failure is left for their first use to report.
+std::future<void> anticipate_gpu(const Options& options, const arborlu_matrix& a);
 
 // With the device on auto, takes a GPU that works unless the CPU is predicted to finish first. Data that is
 // on a GPU stays there. See flop_weight.

@@ -59,6 +59,7 @@ class TypedSolver final : public Solver {
     const Stopwatch clock;
     system_.reset();
     statistics = {};
+    const std::future<void> loading = anticipate_gpu(options, a);
     const HostMatrix host(a, sizeof(T), options.stream);
     std::unique_ptr<Analysed> analysed = analyse_on_host<T>(host.get(), options, likely_costs(options, a));
     statistics.set(ARBORLU_STAT_THREADS, omp_get_max_threads());

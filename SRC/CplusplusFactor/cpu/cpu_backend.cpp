@@ -18,7 +18,8 @@ Tuning cpu_tuning(int threads) {
   tuning.subtree_share = 1.0 / (8 * threads);  // Enough runs to even out the threads' loads.
   tuning.subtree_floor = 1e6;                  // Less is not worth waking a thread for.
   tuning.workers = threads;
-  tuning.groups = 4;  // Tiles keep the threads busy, so the largest fronts need not be alive all at once.
+  tuning.groups =
+      threads > 4 ? 1 : 4;  // One front at a time saves memory, but keeps only a few threads busy.
   tuning.block = threads > 4 ? 128 : 256;  // One thread factors a diagonal block while the others wait.
   tuning.dense_block = tuning.block;
   tuning.gemm_tile =

@@ -8,6 +8,9 @@ namespace arborlu::detail::cuda {
 // Whether this process has already paid for starting CUDA. Does not start it.
 bool is_started();
 
+// Loads cuBLAS and cuSOLVER ahead of their first use, which takes a few tenths of a second. Starts no GPU.
+void load_libraries();
+
 // On the calling thread's current GPU, or given a rank's place on its node, on that GPU modulo their number.
 // Throws a device failure that says why, if that cannot be used.
 std::unique_ptr<Device> make_device(Index place = none);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "CplusplusFactor/cuda/staging.h"
+#include "CplusplusFactor/device.h"
 
 namespace arborlu::detail::cuda {
 

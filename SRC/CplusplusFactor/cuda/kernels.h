@@ -66,13 +66,18 @@ struct SmallRuns {
 // tile_side rows of an unfused front: of its pivots, and going forward after those of its update.
 struct Strip {
   Index front, number;
-  Index counter;  // Of the front, among those with strips.
+  Index counter;  // Of the front, among those with strips,
+  Index mail;     // and of its first pivot, among theirs.
 };
+
+constexpr Index strip_columns = 32;  // A part of the columns, which one block takes.
 
 struct Strips {
   const Strip* strips;
   Index count;
-  int *ticket, *progress;
+  int* ticket;
+  int* signals;  // Zeros: for one column a scalar for each pivot, and otherwise for each front and part a
+                 // counter.
 };
 
 template <class T>

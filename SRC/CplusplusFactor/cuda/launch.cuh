@@ -20,7 +20,7 @@ struct Shape {
 template <class... Parameters, class... Arguments>
 void launch(Queue queue, const Shape& shape, void (*kernel)(Parameters...), const Arguments&... arguments) {
   if (shape.blocks.x == 0 || shape.blocks.y == 0) return;
-  constexpr std::size_t default_shared_limit = 48 << 10;
+  constexpr std::size_t default_shared_limit = 47 << 10;  // A kernel may have a little of its own too.
   if (shape.shared_bytes > default_shared_limit)
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                static_cast<int>(shape.shared_bytes)),

@@ -6,18 +6,19 @@
 namespace arborlu::detail::cuda {
 namespace {
 
-constexpr Index most_groups = most_columns / column_group;
-
 template <class T>
 class CudaSweeper final : public Sweeper<T> {
  public:
   CudaSweeper(CudaDevice& device, const Plan& plan) : device_(device), mirror_(device) {
     for (const Level& level : plan.schedule.levels) levels_.push_back(describe(plan, level));
     on_device_ = mirror_(strips_);
-    counters_ = Buffer<int>(device, fronts_ == 0 ? 0 : length(levels_) + Count{fronts_} * most_groups);
+    tickets_ = fronts_ == 0 ? 0 : round_up(length(levels_), 4);
+    signals_ = Buffer<int>(device, tickets_ + std::max(signals(1), signals(most_columns)));
   }
 
-  void begin_sweep() override { device_.zero(counters_.data(), counters_.size() * Count{sizeof(int)}); }
+  void begin_sweep(Index width) override {
+    device_.zero(signals_.data(), (tickets_ + signals(width)) * Count{sizeof(int)});
+  }
   void forward(const Sweep<T>& sweep, Index level) override { run(sweep, level, true); }
   void backward(const Sweep<T>& sweep, Index level) override { run(sweep, level, false); }
 
@@ -26,6 +27,11 @@ class CudaSweeper final : public Sweeper<T> {
     SmallRuns runs;
     Range forward, backward;  // Of strips.
   };
+
+  Count signals(Index width) const {
+    return width == 1 ? pivots_ * Count{sizeof(T) / sizeof(int)}
+                      : Count{fronts_} * divide_up(width, strip_columns);
+  }
 
   Work describe(const Plan& plan, const Level& level) {
     const auto& batches = plan.schedule.batches;
@@ -42,6 +48,7 @@ class CudaSweeper final : public Sweeper<T> {
                     list_strips(plan, unfused, true),
                     list_strips(plan, unfused, false)};
     fronts_ += unfused.size();
+    for (Index k = unfused.begin; k < unfused.end; ++k) pivots_ += plan.fronts[k].pivots;
     return work;
   }
 
@@ -49,10 +56,10 @@ class CudaSweeper final : public Sweeper<T> {
   Range list_strips(const Plan& plan, Range fronts, bool forward) {
     const Index first = length(strips_);
     const auto pivot_strips = [&](Index k) { return divide_up(plan.fronts[k].pivots, tile_side); };
-    for (Index k = fronts.end - 1; k >= fronts.begin; --k) {
+    for (Index k = fronts.end - 1, mail = pivots_; k >= fronts.begin; mail += plan.fronts[k--].pivots) {
       const Index count = pivot_strips(k) + (forward ? divide_up(plan.fronts[k].updates(), tile_side) : 0);
       for (Index number = 0; number < count; ++number)
-        strips_.push_back({k, number, fronts_ + k - fronts.begin});
+        strips_.push_back({k, number, fronts_ + k - fronts.begin, mail});
     }
     const auto waits = [&](const Strip& s) {
       return forward ? std::min(s.number, pivot_strips(s.front)) : pivot_strips(s.front) - 1 - s.number;
@@ -67,20 +74,22 @@ class CudaSweeper final : public Sweeper<T> {
     const Range strips = forward ? work.forward : work.backward;
     sweep_small(device_.queue(), sweep, work.runs, forward);
     if (strips.size() > 0)
-      sweep_strips(device_.queue(), sweep,
-                   {on_device_ + strips.begin, strips.size(), counters_.data() + level,
-                    counters_.data() + length(levels_)},
-                   forward);
+      sweep_strips(
+          device_.queue(), sweep,
+          {on_device_ + strips.begin, strips.size(), signals_.data() + level, signals_.data() + tickets_},
+          forward);
   }
 
   CudaDevice& device_;
   std::vector<Work> levels_;
   Array<Strip> strips_;
-  Index fronts_ = 0;  // That have strips.
+  Index fronts_ = 0, pivots_ = 0;  // That have strips.
   Mirrors mirror_;
   const Strip* on_device_ = nullptr;
-  Buffer<int>
-      counters_;  // A ticket counter for each level, then each front's progress in each group of columns.
+
+  // A ticket counter for each level. Then Strips::signals.
+  Buffer<int> signals_;
+  Index tickets_ = 0;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "CplusplusFactor/cuda/cuda_backend.h"
 #include "base/error.h"
 
 namespace arborlu::detail::cuda {
@@ -18,6 +19,8 @@ void* vendor_symbol(const char* name) {
   if (symbol == nullptr) fail(ARBORLU_DEVICE_FAILURE, "the CUDA libraries have no {}", name);
   return symbol;
 }
+
+void load_libraries() { vendor_symbol("cusolverDnCreate"); }
 
 void check(cublasStatus_t status, const char* doing) {
   if (status == CUBLAS_STATUS_SUCCESS) return;

@@ -11,6 +11,7 @@ namespace {
 }  // namespace
 
 bool is_started() { return false; }
+void load_libraries() {}
 bool is_on_another_gpu(const void* /*pointer*/) { return false; }
 std::unique_ptr<Device> make_device(Index /*place*/) { refuse(); }
 void check_device_pointer(const void* /*pointer*/, const char* /*name*/) { refuse(); }
