@@ -117,6 +117,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # What the linked files do not show: the build of OpenBLAS, METIS, which is loaded later, and mpi.h.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0-openmp, libmetis5, libopenmpi-dev")
+  if(ARBORLU_CUDA)  # Loaded later too, and only where there is a GPU.
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS cuda-libraries-${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR})
+  endif()
   set(CPACK_SOURCE_GENERATOR TGZ)
   set(CPACK_SOURCE_PACKAGE_FILE_NAME arborlu-${PROJECT_VERSION})
   set(CPACK_VERBATIM_VARIABLES ON)

@@ -59,14 +59,7 @@ struct FindAsymmetry {
   ARBORLU_HD void operator()(Index k, Index /*column*/, Maxima& out) const {
     const Index e = entries.begin + k, i = rows[e], j = a.index[e];
     if (j > i) return;
-    Count mirror = a.start[j];
-    for (Count end = a.start[j + 1]; mirror < end;) {
-      const Count middle = (mirror + end) / 2;
-      if (a.index[middle] < i)
-        mirror = middle + 1;
-      else
-        end = middle;
-    }
+    const Count mirror = a.lower_bound(j, i);
     const double difference = rough_magnitude(Wide<T>(a.values[e]) - Wide<T>(a.value(mirror)));
     if (difference * scale[i] * scale[j] > tolerance) out.raise(0, entries.end - e);
   }

@@ -1,6 +1,7 @@
 // The memory and the queue of work of a CPU or a GPU, whatever the scalar type.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <utility>
@@ -62,7 +63,6 @@ class Device {
   void release(void* block, Count bytes) noexcept;
   void account(Count bytes) noexcept;  // For memory that is held, or given up, by other means.
   void set_limit(Count bytes) { limit_ = bytes; }
-  Count limit() const { return limit_; }
   Count held() const { return held_; }
   Count peak() const { return peak_; }
   Count room() const;               // What can still be had, by the limit and by the hardware.
@@ -102,6 +102,8 @@ class Buffer {
 
   T* data() const { return block_.get(); }  // Null if empty.
   Count size() const { return block_ ? count_ : 0; }
+
+  Count bytes_to_reserve(Count count) const { return std::max<Count>(count - size(), 0) * Count{sizeof(T)}; }
 
   // Makes room for `count`, losing the contents if that takes new memory.
   T* reserve(Device& device, Count count) {

@@ -51,7 +51,7 @@ class LocalFactorization final : public Factorization<T> {
     Planned(Backend<T>& backend, Plan given, Index order)
         : plan(std::move(given)),
           factors(backend, plan, order),
-          solve(backend, plan, factors.view(), order, &factors.spill()) {}
+          solve(backend, plan, factors.view(), order, factors.spill()) {}
 
     Plan plan;
     Factors<T> factors;

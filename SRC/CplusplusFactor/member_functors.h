@@ -79,10 +79,10 @@ struct CopyMembers {
   Columns<const T> from;
   Columns<T> to;
   const Index* member_of;
-  const std::uint64_t* chosen;
+  const ColumnSet* chosen;
 
   ARBORLU_HD void operator()(Index i, Index c, Maxima& /*out*/) const {
-    if ((chosen[member_of[i]] >> c & 1) != 0) to(i, c) = from(i, c);
+    if (contains(chosen[member_of[i]], c)) to(i, c) = from(i, c);
   }
 };
 

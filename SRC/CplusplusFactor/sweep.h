@@ -48,13 +48,17 @@ struct Sweep {
     return inbox + (f.outbox + inbox_slots[f.list + j]) * width;
   }
 
-  // What the children have for row i of a front.
+  // The slots in which the children have left something for row i of a front.
+  ARBORLU_HD Range inbox_of(const Front& f, Index i) const {
+    if (f.children.size() == 0) return {};
+    const Index* start = inbox_starts + f.inbox_starts() + i;
+    return {start[0], start[1]};
+  }
+  ARBORLU_HD const T* inbox_row(const Front& f, Index slot) const { return inbox + (f.inbox + slot) * width; }
+
   ARBORLU_HD T received(const Front& f, Index i, Index column) const {
     T sum = 0;
-    if (f.children.size() == 0) return sum;
-    const Index* start = inbox_starts + f.inbox_starts() + i;
-    for (Index slot = start[0], end = start[1]; slot < end; ++slot)
-      sum += inbox[(f.inbox + slot) * width + column];
+    for (auto [slot, end] = inbox_of(f, i); slot < end; ++slot) sum += inbox_row(f, slot)[column];
     return sum;
   }
 

@@ -35,14 +35,7 @@ struct ReadComplement {
   Columns<T> s;
 
   ARBORLU_HD T entry(Index row, Index column) const {
-    Count low = a.start[row];
-    for (Count high = a.start[row + 1]; low < high;) {
-      const Count middle = low + (high - low) / 2;
-      if (a.index[middle] < column)
-        low = middle + 1;
-      else
-        high = middle;
-    }
+    const Count low = a.lower_bound(row, column);
     return low < a.start[row + 1] && a.index[low] == column ? a.value(low) : T(0);
   }
 

@@ -4,7 +4,7 @@ namespace arborlu::detail {
 
 template <class T>
 TriangularSolve<T>::TriangularSolve(Backend<T>& backend, const Plan& plan, const FrontView<T>& view,
-                                    Index order, const Spill<T>* spill)
+                                    Index order, const Spill<T>& spill)
     : backend_(backend),
       plan_(plan),
       view_(view),
@@ -27,7 +27,7 @@ TriangularSolve<T>::TriangularSolve(Backend<T>& backend, const Plan& plan, const
 
 template <class T>
 Count TriangularSolve<T>::bytes_needed(Index columns) const {
-  return std::max<Count>(work_size(width_for(columns)) - work_.size(), 0) * Count{sizeof(T)};
+  return work_.bytes_to_reserve(work_size(width_for(columns)));
 }
 
 template <class T>
@@ -96,10 +96,10 @@ void TriangularSolve<T>::run_sweep(bool upper, bool forward) {
     sweeper_->begin_sweep(sweep.width);
     const bool spilled = !plan_.spills.empty();
     const Index first = forward ? 0 : count - 1, step = forward ? 1 : -1;
-    if (spilled) spill_->restore(first);
+    if (spilled) spill_.restore(first);
     for (Index l = first; l >= 0 && l < count; l += step)
       backend_.device().concurrently(spilled ? 2 : 1, [&](Index part) {
-        if (part == 1) return spill_->restore(l + step);
+        if (part == 1) return spill_.restore(l + step);
         forward ? sweeper_->forward(sweep, l) : sweeper_->backward(sweep, l);
       });
   };

@@ -15,7 +15,7 @@ class TriangularSolve {
  public:
   // The plan and the view must outlive this. The view need not be complete before the first load.
   TriangularSolve(Backend<T>& backend, const Plan& plan, const FrontView<T>& view, Index order,
-                  const Spill<T>* spill = nullptr);
+                  const Spill<T>& spill);
 
   static Index width_for(Index columns) { return columns == 1 ? 1 : round_up(columns, column_group); }
   Count bytes_needed(Index columns) const;
@@ -42,7 +42,7 @@ class TriangularSolve {
   Backend<T>& backend_;
   const Plan& plan_;
   const FrontView<T>& view_;
-  const Spill<T>* spill_;  // Needed if the plan spills.
+  const Spill<T>& spill_;
   Array<Index> row_position_, column_position_;
   Mirrors mirror_;
   Side rows_{}, columns_{};

@@ -12,6 +12,9 @@ namespace arborlu::detail {
 constexpr Index most_columns = 64;  // Right-hand sides in flight: a set of them is one word.
 constexpr Index column_group = 8;   // The solves' work arrays are one column wide, or a multiple of this.
 
+using ColumnSet = std::uint64_t;
+ARBORLU_HD inline bool contains(ColumnSet set, Index column) { return (set >> column & 1) != 0; }
+
 template <class T>
 struct Columns {
   T* values;
@@ -104,6 +107,10 @@ struct Exchange {
   Index columns, width;
   bool conjugated, inward;
 
+  struct alignas(16) Group {  // So that a GPU moves it in wide words.
+    T value[column_group];
+  };
+
   ARBORLU_HD void operator()(Index i, Index group, Maxima& /*out*/) const {
     if (position[i] == none) return;
     T* row = work + Count{position[i]} * width;
@@ -117,15 +124,14 @@ struct Exchange {
       return;
     }
     const Index first = group * column_group;
-    T moved[column_group];
+    auto& inside = *reinterpret_cast<Group*>(row + first);
+    Group moved = inward ? Group{} : inside;
     for (Index c = 0; c < column_group; ++c)
-      moved[c] = first + c >= columns ? T(0) : inward ? outside(i, first + c) : row[first + c];
-    for (Index c = 0; c < column_group; ++c) {
-      if (inward)
-        row[first + c] = convert(moved[c]);
-      else if (first + c < columns)
-        outside(i, first + c) = convert(moved[c]);
-    }
+      if (inward && first + c < columns) moved.value[c] = outside(i, first + c);
+    for (T& value : moved.value) value = convert(value);
+    if (inward) inside = moved;
+    for (Index c = 0; c < column_group; ++c)
+      if (!inward && first + c < columns) outside(i, first + c) = moved.value[c];
   }
 };
 
@@ -188,6 +194,19 @@ struct MatrixRows {
   Index segment_count;
 
   ARBORLU_HD T value(Count place) const { return conjugate_if(conjugated, values[place]); }
+
+  // The first entry of a row that is not before a column.
+  ARBORLU_HD Count lower_bound(Index row, Index column) const {
+    Count low = start[row];
+    for (Count high = start[row + 1]; low < high;) {
+      const Count middle = low + (high - low) / 2;
+      if (index[middle] < column)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+    return low;
+  }
 
   ARBORLU_HD RowSum<T> sum(Segment part, const T* x) const {
     RowSum<T> total{0, 0, 0};
@@ -311,12 +330,12 @@ struct Combine {
   Columns<const T> x;
   Wide<T> beta;
   Columns<T> y;
-  std::uint64_t chosen = ~std::uint64_t{0};
+  ColumnSet chosen = ~ColumnSet{0};
   const double* weights = nullptr;
   bool divide = false;
 
   ARBORLU_HD void operator()(Index i, Index c, Maxima& /*out*/) const {
-    if ((chosen >> c & 1) == 0) return;
+    if (!contains(chosen, c)) return;
     Wide<T> sum = alpha == Wide<T>(0) ? alpha : Wide<T>(x(i, c));
     if (weights && weights[i] > 0) sum = divide ? sum / Wide<T>(weights[i]) : sum * weights[i];
     sum *= alpha;

@@ -3,8 +3,8 @@
 #include "analysis/analysis.h"
 
 #include <future>
-#include <numeric>
 
+#include "analysis/library_orderings.h"
 #include "analysis/pairs.h"
 #include "analysis/singletons.h"
 #include "analysis/supernodes.h"
@@ -73,9 +73,7 @@ void order_diagonal(const Pattern& a, const Pattern& graph, const AnalysisReques
   if (!request.symmetric && request.singletons && order_is_free(request.ordering))
     result.singletons = peel_constraints(a, graph);
   if (result.singletons.leading.rows.empty()) return take(order_and_factor(graph, request.ordering), result);
-  Array<Index> row_of(a.order());
-  std::iota(row_of.begin(), row_of.end(), 0);
-  const Core core = core_of(graph, std::move(row_of), result.singletons);
+  const Core core = core_of(graph, natural_order(a.order()), result.singletons);
   take(order_and_factor(core.pattern, request.ordering), core, result);
 }
 

@@ -16,6 +16,8 @@ struct Scaling {
   Array<double> rows, columns;
 };
 
+constexpr int widest_shift = 1000;  // Keeps each scale factor and its reciprocal a normal double.
+
 enum class ScalingMethod {
   automatic,      // From the matching where the diagonal is weak, and otherwise by equilibration.
   equilibration,  // Every row and column has its largest entry near 1.

@@ -1,7 +1,7 @@
 #include "analysis/auction.h"
 
 #include "analysis/matching.h"
-#include "sparse/grouping.h"
+#include "base/parallel.h"
 
 namespace arborlu::detail {
 namespace {

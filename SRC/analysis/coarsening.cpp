@@ -16,7 +16,7 @@ constexpr Index window = 256;          // Shuffling no further varies the cluste
 constexpr Index block_vertices = 50000, most_blocks = 12;
 
 struct Block {
-  Interval vertices;
+  Range vertices;
   Array<Index> members, first;  // Cluster c is members[first[c]] .. members[first[c + 1] - 1].
   Index first_cluster = 0;
   Count room = 0, first_slot = 0;  // For its rows in the coarse graph.
@@ -30,8 +30,7 @@ Index cluster_size(const Graph& graph) {
 
 // The free neighbour in the block, no heavier than `room`, with the strongest edge for its weight; or none.
 template <bool weighted>
-Index best_partner(const Graph& graph, Interval block, std::span<const Index> cluster_of, Index v,
-                   Index room) {
+Index best_partner(const Graph& graph, Range block, std::span<const Index> cluster_of, Index v, Index room) {
   Index best = none;
   float best_rating = 0;
   for (Index e = graph.rows[v].begin; e < graph.rows[v].end; ++e) {
@@ -50,7 +49,7 @@ Index best_partner(const Graph& graph, Interval block, std::span<const Index> cl
 
 // Numbers the block's clusters from 0.
 template <bool weighted>
-Block find_clusters(const Graph& graph, Interval vertices, std::span<Index> cluster_of, RandomStream random) {
+Block find_clusters(const Graph& graph, Range vertices, std::span<Index> cluster_of, RandomStream random) {
   const Index size = cluster_size(graph), count = vertices.end - vertices.begin;
   const Index heaviest = graph.total_weight / fewest_clusters;
   Block block{vertices, Array<Index>(count), {}};
@@ -133,8 +132,7 @@ Coarsening coarsen_with(const Graph& fine, RandomStream& random) {
     for (Index v = block.vertices.begin; v < block.vertices.end; ++v) cluster_of[v] += block.first_cluster;
   });
   narrow(slots, "the number of entries of A + A^T");
-  Graph coarse{Array<Interval>(n), Array<Index>(slots), Array<Index>(n), Array<Index>(slots),
-               fine.total_weight};
+  Graph coarse{Array<Range>(n), Array<Index>(slots), Array<Index>(n), Array<Index>(slots), fine.total_weight};
   fork_join(count, true, [&](Index b) { contract<weighted>(fine, blocks[b], cluster_of, coarse); });
   return {std::move(coarse), std::move(cluster_of)};
 }

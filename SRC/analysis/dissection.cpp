@@ -77,18 +77,18 @@ Graph with_halo(const Graph& whole, std::span<const Index> vertices) {
 // The subgraph of `vertices`. `local` has their places in it, and none for their other neighbours.
 Graph subgraph(const Graph& graph, std::span<const Index> vertices, std::span<const Index> local) {
   const Index n = length(vertices);
-  Graph part{Array<Interval>(n), {}, Array<Index>(n), {}};
-  fork_ranges(n, [&](Interval range) {
+  Graph part{Array<Range>(n), {}, Array<Index>(n), {}};
+  fork_ranges(n, [&](Range range) {
     for (Index k = range.begin; k < range.end; ++k) {
       part.rows[k].begin = graph.degree(vertices[k]);
       part.weight[k] = graph.weight[vertices[k]];
     }
   });
   Index room = 0;
-  for (Interval& row : part.rows) room += std::exchange(row.begin, room);
+  for (Range& row : part.rows) room += std::exchange(row.begin, room);
   part.total_weight = std::reduce(part.weight.begin(), part.weight.end());
   part.index.resize(room);
-  fork_ranges(n, [&](Interval range) {
+  fork_ranges(n, [&](Range range) {
     for (Index k = range.begin; k < range.end; ++k) {
       Index end = part.rows[k].begin;
       for (const Index u : graph.row(vertices[k])) {
@@ -105,8 +105,8 @@ Graph subgraph(const Graph& graph, std::span<const Index> vertices, std::span<co
 // index, so that must not depend on which process copied it.
 Graph with_room(Graph graph, Index room) {
   Index end = 0;
-  for (Interval& row : graph.rows) {
-    const Interval old = std::exchange(row, {end, end + row.size()});
+  for (Range& row : graph.rows) {
+    const Range old = std::exchange(row, {end, end + row.size()});
     for (Index e = old.begin; e < old.end; ++e) graph.index[end++] = graph.index[e];
   }
   graph.index.resize(room);
@@ -114,10 +114,10 @@ Graph with_room(Graph graph, Index room) {
 }
 
 // Each vertex's place in its part of `vertices`.
-Array<Index> places_in(std::span<const Index> vertices, const std::vector<Interval>& parts) {
+Array<Index> places_in(std::span<const Index> vertices, const std::vector<Range>& parts) {
   Array<Index> local(vertices.size());
-  for (const Interval part : parts) {
-    fork_ranges(part.end - part.begin, [&](Interval range) {
+  for (const Range part : parts) {
+    fork_ranges(part.end - part.begin, [&](Range range) {
       for (Index k = range.begin; k < range.end; ++k) local[vertices[part.begin + k]] = k;
     });
   }
@@ -162,11 +162,9 @@ class Dissector {
       for (Index k = 0; k < length(piece); ++k) local[piece[k]] = k;
     });
     with_tasks([&] {
-      fork_join(length(parts), true, [&](Index s) {
-        const std::span<Index> piece = at(parts[s].piece);
-        spawn(with_room(subgraph(whole_, piece, local), parts[s].room), piece, parts[s].searches,
-              parts[s].random);
-      });
+      for (const Subgraph& part : parts)
+        spawn(std::make_shared<const Graph>(with_room(subgraph(whole_, at(part.piece), local), part.room)),
+              at(part.piece), part.searches, part.random);
     });
     SubgraphOrders orders{{}, std::move(separators_)};
     for (const Subgraph& part : parts)
@@ -180,14 +178,14 @@ class Dissector {
   struct Split {
     Array<Index> vertices;  // Part by part, and the separator last.
     Array<Index> local;     // Each vertex's place in its part; none in the separator.
-    std::vector<Interval> parts;
+    std::vector<Range> parts;
   };
 
-  static bool is_leaf(Interval part) { return part.end - part.begin <= leaf_vertices; }
+  static bool is_leaf(Range part) { return part.end - part.begin <= leaf_vertices; }
 
-  std::span<Index> at(Interval range) { return std::span(order_).subspan(range.begin, range.size()); }
+  std::span<Index> at(Range range) { return std::span(order_).subspan(range.begin, range.size()); }
 
-  Interval place_of(std::span<const Index> piece) const {
+  Range place_of(std::span<const Index> piece) const {
     const auto begin = static_cast<Index>(piece.data() - order_.data());
     return {begin, begin + length(piece)};
   }
@@ -217,7 +215,7 @@ class Dissector {
 
   static void rearrange(std::span<Index> piece, std::span<const Index> order) {
     const Array<Index> before(piece.begin(), piece.end());
-    fork_ranges(length(piece), [&](Interval range) {
+    fork_ranges(length(piece), [&](Range range) {
       for (Index k = range.begin; k < range.end; ++k) piece[k] = before[order[k]];
     });
   }
@@ -229,8 +227,7 @@ class Dissector {
   // By each vertex's earliest neighbour. The part of a separator that borders a subtree is then consecutive,
   // so an update is added to its parent in long runs.
   void sort_separators() {
-    Array<Index> position(order_.size());
-    parallel_for(length(order_), light_grain, [&](Index k) { position[order_[k]] = k; });
+    const Array<Index> position = invert(order_, length(order_));
     parallel_for(length(separators_), 16, [&](Index s) {
       const std::span<Index> separator = at(separators_[s]);
       std::vector<std::pair<Index, Index>> keyed;
@@ -282,7 +279,7 @@ class Dissector {
     LevelSets levels = search_levels(whole_, 0);
     if (levels.components() > 1) return divide(whole_, std::move(levels), order_, Searches(), random);
     const Graph graph =
-        subgraph(whole_, levels.vertices, places_in(levels.vertices, {Interval{0, whole_.order()}}));
+        subgraph(whole_, levels.vertices, places_in(levels.vertices, {Range{0, whole_.order()}}));
     order_.swap(levels.vertices);
     divide(graph, std::move(levels), order_, Searches(), random);
   }
@@ -308,6 +305,7 @@ class Dissector {
       separators_.push_back(place_of(piece.last(bisection.separator.members.size())));
     }
     rearrange(piece, split.vertices);
+    std::vector<std::shared_ptr<const Graph>> large(split.parts.size());
     fork_join(length(split.parts), graph.order() >= 8 * task_vertices, [&](Index k) {
       const auto [begin, end] = split.parts[k];
       const std::span<Index> own = piece.subspan(begin, end - begin);
@@ -315,22 +313,27 @@ class Dissector {
       if (length(own) <= largest_deferred_)
         return defer({place_of(own), sum_of_degrees(graph, vertices), searches, random.branch(k + 1)});
       if (is_leaf(split.parts[k])) return order_leaf(own);
-      spawn(subgraph(graph, vertices, split.local), own, searches, random.branch(k + 1));
+      Graph part = subgraph(graph, vertices, split.local);
+      if (part.order() < task_vertices / 4) return dissect(part, own, searches, random.branch(k + 1));
+      large[k] = std::make_shared<const Graph>(std::move(part));
     });
+    for (Index k = 0; k < length(large); ++k)
+      if (large[k])
+        spawn(std::move(large[k]), piece.subspan(split.parts[k].begin, split.parts[k].size()), searches,
+              random.branch(k + 1));
   }
 
-  // Nothing waits for the task, so a graph is freed as soon as its parts are copied out.
-  void spawn(Graph part, std::span<Index> piece, Searches searches, RandomStream random) {
-    if (part.order() < task_vertices / 4) return dissect(part, piece, searches, random);
-    const auto graph = std::make_shared<const Graph>(std::move(part));
+  // Never from within a fork_join, whose thread would wait idly for the task and all that it spawns.
+  void spawn(std::shared_ptr<const Graph> graph, std::span<Index> piece, Searches searches,
+             RandomStream random) {
 #pragma omp task firstprivate(graph, piece, searches, random)
     failure_.guard([&] { dissect(*graph, piece, searches, random); });
   }
 
   const Graph& whole_;
   Array<Index> order_;
-  Array<Interval> separators_;  // In any order.
-  Array<Subgraph> deferred_;    // Left for a team to order.
+  Array<Range> separators_;   // In any order.
+  Array<Subgraph> deferred_;  // Left for a team to order.
   Index largest_deferred_ = 0;
   std::mutex mutex_;  // Guards separators_ and deferred_.
   FirstException failure_;

@@ -7,8 +7,8 @@ namespace arborlu::detail {
 
 // A part of the graph that is yet to be ordered, with all that decides how.
 struct Subgraph {
-  Interval piece;  // Its place in the order.
-  Index room;      // The length of its index, had it been copied from its parent.
+  Range piece;  // Its place in the order.
+  Index room;   // The length of its index, had it been copied from its parent.
   Searches searches;
   RandomStream random{0};
   int process = 0;
@@ -22,8 +22,8 @@ struct UpperDissection {
 };
 
 struct SubgraphOrders {
-  Array<Index> vertices;       // One subgraph after another.
-  Array<Interval> separators;  // Their places in the whole order.
+  Array<Index> vertices;    // One subgraph after another.
+  Array<Range> separators;  // Their places in the whole order.
 };
 
 // Orders the subgraphs of one process.

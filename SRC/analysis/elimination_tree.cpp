@@ -6,7 +6,6 @@
 
 #include "analysis/forest.h"
 #include "analysis/selection.h"
-#include "sparse/grouping.h"
 
 namespace arborlu::detail {
 namespace {
@@ -106,9 +105,8 @@ Array<Index> count_columns(const Pattern& graph, const EliminationTree& tree) {
 EliminationTree elimination_tree(const Pattern& graph, std::span<const Index> order) {
   const Index n = length(order);
   EliminationTree tree;
-  tree.position.resize(n);
+  tree.position = invert(order, n);
   tree.order.resize(n);
-  parallel_for(n, light_grain, [&](Index j) { tree.position[order[j]] = j; });
   const Domains domains = column_domains(graph, order, tree.position);
   const Array<Index> parent = find_parents(graph, order, tree.position, domains);
   const Postorder post = postorder(parent, domains);

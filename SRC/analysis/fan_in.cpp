@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <numeric>
 #include <vector>
 
 #include "analysis/forest.h"
@@ -138,10 +139,8 @@ Tree in_postorder(const Tree& old, const Nodes& nodes) {
     tree.first[place[k] + 1] = nodes.source[k].pivots;
     tree.start[place[k] + 1] = nodes.source[k].updates;
   });
-  for (Index f = 0; f < fronts; ++f) {
-    tree.first[f + 1] += tree.first[f];
-    tree.start[f + 1] += tree.start[f];
-  }
+  std::partial_sum(tree.first.begin(), tree.first.end(), tree.first.begin());
+  std::partial_sum(tree.start.begin(), tree.start.end(), tree.start.begin());
   Array<Index> moved(old.positions());
   parallel_for(fronts, front_grain, [&](Index k) {
     const Nodes::Source& source = nodes.source[k];

@@ -50,7 +50,7 @@ Domains subtree_domains(std::span<const Index> size) {
   for (Index end = length(size); end > 0;) {
     const bool top = size[end - 1] > limit;
     const Index begin = end - (top ? 1 : size[end - 1]);
-    std::vector<Interval>& ranges = top ? domains.top : domains.independent;
+    std::vector<Range>& ranges = top ? domains.top : domains.independent;
     if (!ranges.empty() && ranges.back().begin == end && ranges.back().end - begin <= limit)
       ranges.back().begin = begin;
     else

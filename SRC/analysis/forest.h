@@ -9,11 +9,6 @@
 
 namespace arborlu::detail {
 
-struct Interval {
-  Index begin, end;
-  Index size() const { return end - begin; }
-};
-
 // The number of nodes in each node's subtree. In postorder, j's subtree is j - size[j] + 1 .. j.
 Array<Index> subtree_sizes(std::span<const Index> parent);
 
@@ -25,7 +20,7 @@ void for_each_child(std::span<const Index> size, Index node, Visit&& visit) {
 
 // Ranges of nodes that depend on nothing outside themselves, and the ranges that are left over. Both ascend.
 struct Domains {
-  std::vector<Interval> independent, top;
+  std::vector<Range> independent, top;
 };
 
 // Node j depends on no node before lowest[j], nor on any after j.
@@ -38,9 +33,9 @@ Domains subtree_domains(std::span<const Index> size);
 // with whatever scratch space that holds, from make_visit().
 template <class MakeVisit>
 void bottom_up(const Domains& domains, MakeVisit&& make_visit) {
-  const auto run = [&](std::span<const Interval> ranges) {
+  const auto run = [&](std::span<const Range> ranges) {
     auto visit = make_visit();
-    for (const Interval& range : ranges)
+    for (const Range& range : ranges)
       for (Index j = range.begin; j < range.end; ++j) visit(j);
   };
   parallel_for(length(domains.independent), 1, [&](Index d) { run({&domains.independent[d], 1}); });
@@ -74,10 +69,10 @@ class ForestPasses {
   }
 
  private:
-  bool parent_inside(Index j, Interval range) const { return parent_[j] != none && parent_[j] < range.end; }
+  bool parent_inside(Index j, Range range) const { return parent_[j] != none && parent_[j] < range.end; }
 
   std::span<const Index> parent_;
-  std::vector<Interval> ranges_;
+  std::vector<Range> ranges_;
   std::vector<Index> upper_;  // The top nodes and the roots of the domains' subtrees, ascending.
 };
 

@@ -5,12 +5,13 @@
 #include <span>
 
 #include "analysis/forest.h"
+#include "base/scramble.h"
 
 namespace arborlu::detail {
 
 // Rows are in no order and may have gaps between them, so that threads can fill them without counting first.
 struct Graph {
-  Array<Interval> rows;
+  Array<Range> rows;
   Array<Index> index;
   Array<Index> weight;       // The unknowns that each vertex stands for.
   Array<Index> edge_weight;  // Beside index; empty where all are 1.
@@ -22,13 +23,6 @@ struct Graph {
     return {index.data() + rows[v].begin, index.data() + rows[v].end};
   }
 };
-
-// The finaliser of SplitMix64.
-inline std::uint64_t scramble(std::uint64_t x) {
-  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
-  x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
-  return x ^ (x >> 31);
-}
 
 // Cheap to seed, so that every task has its own and no result depends on which thread ran first.
 class RandomStream {
@@ -63,7 +57,7 @@ void fork_join(Index count, bool spread, Body&& body) {
 }
 
 // The k-th of so many equal pieces of [0, count).
-inline Interval part_of(Index count, Index k, Index pieces) {
+inline Range part_of(Index count, Index k, Index pieces) {
   return {static_cast<Index>(Count{count} * k / pieces), static_cast<Index>(Count{count} * (k + 1) / pieces)};
 }
 

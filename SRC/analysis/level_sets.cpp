@@ -26,7 +26,7 @@ LevelSets search_levels(const Graph& graph, Index source) {
     queue[tail++] = source;
     seen[source] = Seen::yes;
     while (head < tail) {
-      const Interval level{head, tail};
+      const Range level{head, tail};
       Index weight = 0;
       for (; head < level.end; ++head) {
         prefetch(graph, queue + head, tail - head);

@@ -11,7 +11,7 @@ struct LevelSets {
   Array<Index> vertices;               // In the order of the search.
   std::vector<Index> component_start;  // Offsets into vertices, and their number last.
   // The cheapest level of the first component, which means something only if there is no other.
-  Interval best_level{};
+  Range best_level{};
   SideWeights best_weights{};
 
   Index components() const { return length(component_start) - 1; }

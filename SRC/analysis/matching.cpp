@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "analysis/auction.h"
-#include "sparse/grouping.h"
+#include "base/parallel.h"
 
 namespace arborlu::detail {
 namespace {

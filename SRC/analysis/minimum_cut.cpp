@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sparse/pattern.h"
+
 namespace arborlu::detail {
 namespace {
 
@@ -21,8 +23,7 @@ struct Band {
 };
 
 Band band_around(const Graph& graph, const Separator& separator) {
-  Band band{separator.members, Array<Index>(graph.order(), none)};
-  for (Index k = 0; k < length(band.vertices); ++k) band.local[band.vertices[k]] = k;
+  Band band{separator.members, invert(separator.members, graph.order())};
   const auto [left, right, middle] = separator.weights;
   const double widest = band_weight(graph, separator), least = (1 - most_shift) * std::min(left, right);
   std::array<double, 2> room{std::min(widest, left - least), std::min(widest, right - least)};

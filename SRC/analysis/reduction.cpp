@@ -163,7 +163,7 @@ Array<Index> find_leaders(const Pattern& graph) {
 
 Graph with_unit_weights(const Pattern& graph) {
   const Index n = graph.order();
-  Graph result{Array<Interval>(n),
+  Graph result{Array<Range>(n),
                Array<Index>(narrow(graph.entries(), "the number of entries of A + A^T")),
                filled(n, 1),
                {},
@@ -217,9 +217,8 @@ void compress(Shrinking& rest, Reduction& reduction) {
 // Each vertex of a round may go anywhere before its neighbours. Just before the first of them, it joins that
 // one's subtree, so that subtrees stay consecutive for the threads of the symbolic factorization.
 Array<Index> with_rounds(const Array<Index>& core, const std::vector<Round>& rounds, Index count) {
-  Array<Index> anchor(count);  // The place in `core` before which a vertex goes.
-  parallel_for(length(core), light_grain, [&](Index k) { anchor[core[k]] = k; });
-  Array<Index> sequence(count);  // An order in which each vertex is before those neighbours.
+  Array<Index> anchor = invert(core, count);  // The place in `core` before which a vertex goes.
+  Array<Index> sequence(count);               // An order in which each vertex is before those neighbours.
   auto first = std::copy_backward(core.begin(), core.end(), sequence.end());
   for (auto round = rounds.rbegin(); round != rounds.rend(); ++round) {
     first -= length(*round);

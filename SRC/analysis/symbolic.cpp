@@ -35,21 +35,6 @@ OrderedTree tree_by(const Pattern& graph, const OrderingRequest& request, arborl
   return {limit_fan_in(form_fronts(graph, std::move(columns), request.costs)), method};
 }
 
-double predicted_seconds(const Tree& tree, const CostModel& costs) {
-  const TreeCost work = cost_of(tree);
-  Array<Index> steps(tree.fronts(), 0);  // On the longest path from a leaf.
-  double update_entries = 0;
-  Index most_steps = 0;
-  for (Index f = 0; f < tree.fronts(); ++f) {
-    update_entries += static_cast<double>(tree.updates(f)) * tree.updates(f);
-    steps[f] += std::max(1, divide_up(tree.pivots(f), pivots_in_one_step));
-    most_steps = std::max(most_steps, steps[f]);
-    if (tree.parent[f] != none) steps[tree.parent[f]] = std::max(steps[tree.parent[f]], steps[f]);
-  }
-  return work.flops * costs.flop + work.entries * costs.factor_entry + update_entries * costs.update_entry +
-         tree.fronts() * costs.front + most_steps * costs.level;
-}
-
 // On a mesh the degrees are much alike.
 bool is_mesh_like(const Pattern& graph) {
   constexpr double widest_spread = 0.5;  // Their standard deviation over their mean.
@@ -88,6 +73,21 @@ OrderedTree choose_tree(const Pattern& graph, const OrderingRequest& request) {
 }
 
 }  // namespace
+
+double predicted_seconds(const Tree& tree, const CostModel& costs, double flop_weight) {
+  const TreeCost work = cost_of(tree);
+  Array<Index> steps(tree.fronts(), 0);  // On the longest path from a leaf.
+  double update_entries = 0;
+  Index most_steps = 0;
+  for (Index f = 0; f < tree.fronts(); ++f) {
+    update_entries += static_cast<double>(tree.updates(f)) * tree.updates(f);
+    steps[f] += std::max(1, divide_up(tree.pivots(f), pivots_in_one_step));
+    most_steps = std::max(most_steps, steps[f]);
+    if (tree.parent[f] != none) steps[tree.parent[f]] = std::max(steps[tree.parent[f]], steps[f]);
+  }
+  return flop_weight * work.flops * costs.flop + work.entries * costs.factor_entry +
+         update_entries * costs.update_entry + tree.fronts() * costs.front + most_steps * costs.level;
+}
 
 CostModel cpu_costs(int threads) {
   const double share = 1.0 / std::max(threads, 1);

@@ -21,6 +21,8 @@ struct CostModel {
 CostModel cpu_costs(int threads);
 CostModel gpu_costs();
 
+double predicted_seconds(const Tree& tree, const CostModel& costs, double flop_weight = 1);
+
 class OrderingTeam;
 
 struct OrderingRequest {

@@ -56,6 +56,13 @@ inline double front_flops(double pivots, double updates) {
   return 2 * pivots * (updates * updates + pivots * updates + pivots * pivots / 3);
 }
 
+// In the flops that a core does in the same time, with the assembly and the front's overhead.
+inline double front_work(double pivots, double updates) {
+  constexpr double flops_per_entry = 60, flops_per_front = 30000;
+  return front_flops(pivots, updates) + flops_per_entry * (pivots + updates) * (pivots + updates) +
+         flops_per_front;
+}
+
 struct TreeCost {
   double entries = 0, flops = 0;  // Of an LU factorization.
   Index largest = 0;              // The rows of a front.

@@ -11,9 +11,8 @@ namespace {
 
 constexpr int weak_exponent = -7;  // An equilibrated diagonal entry below about 0.01 is a doubtful pivot.
 constexpr Count weak_share =
-    20;  // Up to one doubtful pivot in this many is cheaper to delay than to rescale.
-constexpr int widest_shift = 1000;  // Keeps each factor and its reciprocal a normal double.
-constexpr int spare_drift = 16;     // What the duals may add to the range that the entries already span.
+    20;                          // Up to one doubtful pivot in this many is cheaper to delay than to rescale.
+constexpr int spare_drift = 16;  // What the duals may add to the range that the entries already span.
 constexpr double dense_row_factor = 5,
                  shortest_dense_row = 1000;  // The first is times the root of the order.
 

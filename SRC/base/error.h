@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -19,6 +20,14 @@ class Error : public std::runtime_error {
  private:
   arborlu_status status_;
 };
+
+// Allocates nothing.
+inline std::pair<arborlu_status, const char*> status_and_cause(const std::exception& error) {
+  if (const auto* known = dynamic_cast<const Error*>(&error)) return {known->status(), error.what()};
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr)
+    return {ARBORLU_OUT_OF_MEMORY, "out of host memory"};
+  return {ARBORLU_INTERNAL_ERROR, error.what()};
+}
 
 template <class... Args>
 [[noreturn]] void fail(arborlu_status status, fmt::format_string<Args...> format, Args&&... args) {

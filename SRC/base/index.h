@@ -16,6 +16,11 @@ using Count = std::int64_t;  // An offset or a total.
 
 constexpr Index none = -1;
 
+struct Range {
+  Index begin, end;
+  ARBORLU_HD Index size() const { return end - begin; }
+};
+
 template <class I>
 ARBORLU_HD constexpr I divide_up(I value, I divisor) {
   return (value + divisor - 1) / divisor;

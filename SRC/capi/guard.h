@@ -3,7 +3,7 @@
 
 #include <array>
 #include <cstdio>
-#include <new>
+#include <tuple>
 
 #include "base/error.h"
 
@@ -21,12 +21,8 @@ arborlu_status guard(Message& message, Work work) noexcept {
   try {
     work();
     return report(ARBORLU_SUCCESS, "");
-  } catch (const Error& error) {
-    return report(error.status(), error.what());
-  } catch (const std::bad_alloc&) {
-    return report(ARBORLU_OUT_OF_MEMORY, "out of host memory");
   } catch (const std::exception& error) {
-    return report(ARBORLU_INTERNAL_ERROR, error.what());
+    return std::apply(report, status_and_cause(error));
   }
 }
 

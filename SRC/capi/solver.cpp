@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "capi/handle.h"
+#include "sparse/fields.h"
 
 using namespace arborlu::detail;
 
@@ -30,8 +31,7 @@ Array<Index> arborlu::detail::read_list(std::int64_t count, const void* list, ar
     fail(ARBORLU_INVALID_INPUT, "{} is no arborlu_index_type", static_cast<int>(index_type));
   std::vector<bool> seen;
   for (Index k = 0; k < count; ++k) {
-    const Count entry = index_type == ARBORLU_INT64 ? static_cast<const int64_t*>(list)[k]
-                                                    : static_cast<const int32_t*>(list)[k];
+    const Count entry = arborlu::detail::GivenIndices(index_type, list)[k];
     const bool inside = entry >= base && entry - base < limit;
     if (inside && entry - base >= static_cast<Count>(seen.size())) seen.resize(entry - base + 1);
     if (!inside || seen[entry - base])

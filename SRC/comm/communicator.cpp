@@ -21,13 +21,9 @@ struct Failure {
 Failure describe(const std::exception* error) {
   Failure failure{ARBORLU_SUCCESS, {}};
   if (error == nullptr) return failure;
-  const auto* known = dynamic_cast<const Error*>(error);
-  const bool no_memory = dynamic_cast<const std::bad_alloc*>(error) != nullptr;
-  failure.status = known != nullptr ? known->status()
-                   : no_memory      ? ARBORLU_OUT_OF_MEMORY
-                                    : ARBORLU_INTERNAL_ERROR;
-  std::snprintf(failure.message.data(), failure.message.size(), "%s",
-                no_memory ? "out of host memory" : error->what());
+  const auto [status, cause] = status_and_cause(*error);
+  failure.status = status;
+  std::snprintf(failure.message.data(), failure.message.size(), "%s", cause);
   return failure;
 }
 
@@ -45,6 +41,10 @@ Count piece_of(Count bytes) {
 }
 
 }  // namespace
+
+void line_up(std::span<Extent> extents) {
+  for (Count end = 0; Extent & extent : extents) extent.first = std::exchange(end, end + extent.count);
+}
 
 void check_mpi(int result) {
   if (result == MPI_SUCCESS) return;

@@ -34,6 +34,9 @@ struct Extent {
   Count first, count;
 };
 
+// Sets each extent to start where the one before it ends.
+void line_up(std::span<Extent> extents);
+
 void check_mpi(int result);
 
 // Does not own its MPI communicator.
@@ -92,7 +95,7 @@ class Communicator {
   template <class Plain>
   Array<Plain> concatenate(const Array<Plain>& own) const {
     Array<Extent> extents = gather(Extent{0, static_cast<Count>(own.size())});
-    for (int r = 1; r < size_; ++r) extents[r].first = extents[r - 1].first + extents[r - 1].count;
+    line_up(extents);
     Array<Plain> all(extents.back().first + extents.back().count);
     std::copy(own.begin(), own.end(), all.begin() + extents[rank_].first);
     complete(all.data(), sizeof(Plain), extents);

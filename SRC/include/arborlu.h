@@ -70,7 +70,7 @@ typedef enum arborlu_choice { ARBORLU_AUTO = 0, ARBORLU_NEVER = 1, ARBORLU_ALWAY
 /* Every option defaults to 0. Those marked (analysis) take effect at the next arborlu_analyse. */
 typedef enum arborlu_option {
   ARBORLU_OPTION_DEVICE = 0,       /* an arborlu_device (analysis) */
-  ARBORLU_OPTION_THREADS = 1,      /* 0: the cores that this process may use */
+  ARBORLU_OPTION_THREADS = 1,      /* 0: OMP_NUM_THREADS, or else the cores that this process may use */
   ARBORLU_OPTION_ORDERING = 2,     /* an arborlu_ordering (analysis) */
   ARBORLU_OPTION_MATCHING = 3,     /* an arborlu_choice: permute large entries to the diagonal (analysis) */
   ARBORLU_OPTION_MEMORY_LIMIT = 4, /* bytes on the device that factors; 0: what the hardware has */
@@ -82,7 +82,7 @@ typedef enum arborlu_option {
 typedef enum arborlu_statistic {
   ARBORLU_STAT_DEVICE = 0, /* the arborlu_device that was taken */
   ARBORLU_STAT_ORDERING,   /* the arborlu_ordering that was taken */
-  ARBORLU_STAT_MATCHED,    /* 1 if rows were permuted by the matching */
+  ARBORLU_STAT_MATCHED,    /* 1 if the matching permuted rows, or paired them */
   ARBORLU_STAT_THREADS,
   ARBORLU_STAT_ORDER,      /* n */
   ARBORLU_STAT_ENTRIES,    /* of A, with both triangles and duplicates summed */

@@ -23,9 +23,9 @@ typedef struct arborlu_share {
   double sent_bytes;
 } arborlu_share;
 
-/* Collective, as are then all calls on the solver but the setters, arborlu_message, arborlu_get_statistic and
-   arborlu_destroy, and outside batches arborlu_release_factors. Every rank gets the same status and message.
-   A null grid leaves the shape to the solver. */
+/* Collective, as are then all calls on the solver but the setters, arborlu_destroy, those that read a
+   message, a statistic or the members' statuses, and outside batches arborlu_release_factors. Every rank gets
+   the same status and message. A null grid leaves the shape to the solver. */
 ARBORLU_API arborlu_status arborlu_create_distributed(arborlu_solver** solver, arborlu_scalar scalar,
                                                       MPI_Comm communicator, const arborlu_grid* grid);
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "base/array.h"
+#include "base/scramble.h"
 
 namespace arborlu::detail::io {
 
@@ -11,10 +12,7 @@ namespace arborlu::detail::io {
 class Random {
  public:
   double uniform(double low = 0, double high = 1) {
-    std::uint64_t z = state_ += 0x9e3779b97f4a7c15;
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-    return low + (high - low) * static_cast<double>((z ^ (z >> 31)) >> 11) * 0x1p-53;
+    return low + (high - low) * static_cast<double>(scramble(state_ += 0x9e3779b97f4a7c15) >> 11) * 0x1p-53;
   }
   Index below(Index bound) { return static_cast<Index>(uniform(0, bound)); }
   Array<Index> permutation(Index n);

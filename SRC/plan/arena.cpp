@@ -10,7 +10,6 @@
 namespace arborlu::detail {
 namespace {
 
-constexpr Count alignment = 32;  // Scalars: at least 128 bytes.
 constexpr Count front_grain = 4096;
 constexpr Count lone_size = 1 << 18;  // Larger blocks are placed one by one, which packs them tighter.
 
@@ -42,7 +41,7 @@ class Chunks {
       chunk = reserve_alone(birth, death, 0);
       if (size < lone_size) shared_[death] = chunk;
     }
-    const Count offset = aligned ? round_up(chunks_[chunk].size, alignment) : chunks_[chunk].size;
+    const Count offset = aligned ? round_up(chunks_[chunk].size, arena_alignment) : chunks_[chunk].size;
     chunks_[chunk].size = offset + size;
     return {chunk, offset};
   }
@@ -62,7 +61,7 @@ class Chunks {
       Chunk& chunk = chunks_[c];
       for (; !live.empty() && live.begin()->first > chunk.death; live.erase(live.begin()))
         release(holes, chunks_[live.begin()->second]);
-      chunk.size = round_up(std::max<Count>(chunk.size, 1), alignment);
+      chunk.size = round_up(std::max<Count>(chunk.size, 1), arena_alignment);
       const auto hole = std::find_if(holes.begin(), holes.end(),
                                      [&](const auto& h) { return h.second - h.first >= chunk.size; });
       chunk.depth = hole->first + chunk.size;
@@ -125,7 +124,7 @@ class Layout {
       for (Index r = schedule.batches[batches.begin].runs.begin;
            r < schedule.batches[batches.end - 1].runs.end; ++r)
         place_run({schedule.run_start[r], schedule.run_start[r + 1]}, l);
-      written[l] = plan_.factor_size = round_up(plan_.factor_size, alignment);
+      written[l] = plan_.factor_size = round_up(plan_.factor_size, arena_alignment);
       const Count begin = l == 0 ? 0 : written[l - 1];
       if (spills)
         plan_.spills.push_back(
@@ -142,7 +141,7 @@ class Layout {
 
  private:
   static Count lower_size(const Front& front, bool padded) {
-    return round_up(Count{front.ld} * front.pivots, padded ? alignment : 1);
+    return round_up(Count{front.ld} * front.pivots, padded ? arena_alignment : 1);
   }
   Index parent_of(Index k) const {
     const Index parent = plan_.tree->parent[plan_.fronts[k].id];
@@ -179,7 +178,7 @@ class Layout {
     for (Index k = run.begin; k < run.end; ++k) {
       Lodging& lodging = lodgings_[k];
       if (lodging.padded && is_symmetric(plan_.symmetry)) scratch = std::max(scratch, lodging.factor);
-      const Count offset = lodging.padded ? round_up(plan_.factor_size, alignment) : plan_.factor_size;
+      const Count offset = lodging.padded ? round_up(plan_.factor_size, arena_alignment) : plan_.factor_size;
       plan_.factor_size = offset + std::exchange(lodging.factor, offset);
       if (lodging.death > level)
         lodging.update = chunks_.reserve(level, lodging.death, lodging.update.offset, lodging.padded);

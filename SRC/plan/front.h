@@ -17,9 +17,10 @@ ARBORLU_HD constexpr bool is_hermitian(Symmetry symmetry) { return symmetry >= S
 
 // Three column-major blocks of the arena. U's panel is stored transposed, so that it has the shape of L's:
 //
-//     lower  = [ L11 \ U11 ]  size x pivots       upper = U12^T  updates x pivots       update  updates x
-//     updates
+//     lower  = [ L11 \ U11 ]  size x pivots
 //              [    L21    ]
+//     upper  = U12^T          updates x pivots
+//     update                  updates x updates
 //
 // A symmetric front uses lower triangles only. Its `upper` is scratch with the shape of `lower`, and holds
 // L D, conjugated if Hermitian. Symmetric fronts within the fused sizes have none.

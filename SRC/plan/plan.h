@@ -8,6 +8,8 @@
 
 namespace arborlu::detail {
 
+constexpr Count arena_alignment = 32;  // Scalars: at least 128 bytes.
+
 struct Plan {
   std::shared_ptr<const Tree> tree;
   Symmetry symmetry;

@@ -10,8 +10,6 @@
 namespace arborlu::detail {
 namespace {
 
-constexpr double flops_per_entry = 30;  // Assembling an entry of a front takes about this long.
-constexpr double flops_per_front = 3000;
 constexpr double runs_per_subtree_limit = 8;  // Lighter subtrees are packed together.
 constexpr double first_share =
     0.6;  // A run takes this much of a worker's share of the subtrees that are left.
@@ -50,8 +48,7 @@ Units pack_subtrees(const Tree& tree, const Tuning& tuning) {
   Array<Index> size(tree.fronts(), 0), count(tree.fronts(), 1);
   double total = 0;
   for (Index f = 0; f < tree.fronts(); ++f) {
-    const double own = front_flops(tree.pivots(f), tree.updates(f)) + flops_per_front +
-                       flops_per_entry * tree.size(f) * tree.size(f);
+    const double own = front_work(tree.pivots(f), tree.updates(f));
     total += own;
     work[f] += own;
     size[f] = std::max(size[f], tree.size(f));

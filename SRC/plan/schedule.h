@@ -6,11 +6,6 @@
 
 namespace arborlu::detail {
 
-struct Range {
-  Index begin, end;
-  ARBORLU_HD Index size() const { return end - begin; }
-};
-
 enum class BatchKind {
   fused,    // Runs of fronts, each taken from assembly to update by one worker.
   batched,  // Fronts that take their steps together, as lists of tiles.

@@ -56,7 +56,7 @@ class TypedBatch final : public BatchSolver {
     declaration_ = {
         for_scalar<T>(ARBORLU_FLOAT, ARBORLU_DOUBLE, ARBORLU_COMPLEX_FLOAT, ARBORLU_COMPLEX_DOUBLE),
         first.symmetry, first.base};
-    Members members = analyse_members<T>(input, options_, statistics_);
+    Members members = analyse_members<T>(input, matrices, options_, statistics_);
     statistics_.set(ARBORLU_STAT_SECONDS_ORDERING, clock.seconds());
     const Symmetry symmetry = symmetry_of<T>(first.symmetry);
     device_ = choose_device(options_, first.memory, join_trees(members, all_of(members), &Member::tree),

@@ -13,8 +13,7 @@ class BorderedFactorization final : public Factorization<T> {
 
   FactorCounts counts() const override { return factors_->counts(); }
   Count bytes_needed(Index columns) const override {
-    return factors_->bytes_needed(columns) +
-           std::max<Count>(order_ * columns - vectors_.size(), 0) * Count{sizeof(T)};
+    return factors_->bytes_needed(columns) + vectors_.bytes_to_reserve(order_ * columns);
   }
   void spill(Count bytes) override { factors_->spill(bytes); }
   int factor(const ScaledMatrix<T>& /*interior*/) override {

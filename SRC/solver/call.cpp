@@ -16,7 +16,8 @@ void check_array(const void* pointer, arborlu_memory memory, const char* name) {
 }
 
 HostMatrix::HostMatrix(const arborlu_matrix& a, Count scalar_bytes, void* stream) : matrix_(a) {
-  const Count n = narrow(a.n, "the order n"), entries = narrow(a.entries, "the number of entries");
+  narrow(a.n, "the order n");
+  const Count entries = narrow(a.entries, "the number of entries");
   const auto fetch = [&](const void*& pointer, Array<std::byte>& copy, Count bytes, Count alignment,
                          const char* name) {
     if (pointer == nullptr || bytes == 0) return;
@@ -29,9 +30,9 @@ HostMatrix::HostMatrix(const arborlu_matrix& a, Count scalar_bytes, void* stream
       cuda::transfer(copy.data(), bytes, pointer, bytes, bytes, 1, stream);
     pointer = copy.data();
   };
-  const Count index = a.index_type == ARBORLU_INT64 ? 8 : 4;
-  fetch(matrix_.rows, rows_, (a.format == ARBORLU_CSR ? n + 1 : entries) * index, index, "the rows");
-  fetch(matrix_.columns, columns_, (a.format == ARBORLU_CSC ? n + 1 : entries) * index, index, "the columns");
+  const auto [row_bytes, column_bytes] = index_bytes(a);
+  fetch(matrix_.rows, rows_, row_bytes, bytes_of_index(a), "the rows");
+  fetch(matrix_.columns, columns_, column_bytes, bytes_of_index(a), "the columns");
   fetch(matrix_.values, values_, entries * scalar_bytes, scalar_bytes, "the values");
   matrix_.memory = ARBORLU_HOST_MEMORY;
 }

@@ -1,10 +1,12 @@
 // One call into the library on a device, and the way of the caller's arrays to it and back.
 #pragma once
 
-#include "CplusplusFactor/backend.h"
+#include "CplusplusFactor/device.h"
+#include "CplusplusFactor/vector_functors.h"
 #include "base/parallel.h"
 #include "base/stopwatch.h"
 #include "solver/settings.h"
+#include "sparse/fields.h"
 
 namespace arborlu::detail {
 
@@ -36,6 +38,14 @@ class Visit {
   // Between the device and one of the caller's arrays, which is in `memory`.
   void copy_rows(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes, Count rows,
                  arborlu_memory memory) const;
+
+  template <class T>
+  void copy_columns(Columns<T> to, std::type_identity_t<Columns<const T>> from, Index rows, Index columns,
+                    arborlu_memory memory) const {
+    constexpr Count scalar = sizeof(T);
+    if (rows > 0 && columns > 0)
+      copy_rows(to.values, to.ld * scalar, from.values, from.ld * scalar, rows * scalar, columns, memory);
+  }
 
   // The caller's values where the device reaches them, which may be in `staged`.
   template <class T>

@@ -9,9 +9,6 @@
 namespace arborlu::detail {
 namespace {
 
-using ColumnSet = std::uint64_t;
-bool contains(ColumnSet set, Index c) { return (set >> c & 1) != 0; }
-
 template <class T>
 class Attempt {
  public:
@@ -128,7 +125,7 @@ class Attempt {
 
 template <class T>
 Count CheckedSolve<T>::bytes_needed(Index order, Index columns) const {
-  return 2 * std::max<Count>(Count{order} * columns - trial_.size(), 0) * Count{sizeof(T)};
+  return 2 * trial_.bytes_to_reserve(Count{order} * columns);
 }
 
 template <class T>

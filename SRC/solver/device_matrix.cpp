@@ -61,15 +61,12 @@ DeviceMatrix<T>::DeviceMatrix(Backend<T>& backend, const Canonical& a, bool herm
       hermitian_(hermitian),
       base_(base),
       slices_(grid, backend.device(), a.pattern),
-      entry_rows_(a.pattern.entries()),
+      entry_rows_(expand(a.pattern.start)),
       mirror_(backend.device()),
       values_(backend.device(), a.pattern.entries()),
       scales_(backend.device(), 2 * Count{order()}),
       transversal_(backend.device(), order()),
       maxima_(backend.device(), Count{2} * most_columns) {
-  parallel_for(order(), light_grain, [&](Index i) {
-    std::fill(entry_rows_.begin() + a.pattern.start[i], entry_rows_.begin() + a.pattern.start[i + 1], i);
-  });
   rows_ = mirror_(entry_rows_);
   source_ = mirror_(a.map.source);
   source_start_ = mirror_(a.map.start);
@@ -217,8 +214,7 @@ Measures DeviceMatrix<T>::reduce(Index rows, Index columns, const VectorFunctor<
 
 template <class T>
 Count DeviceMatrix<T>::bytes_needed(Index columns) const {
-  return std::max<Count>(Count{length(plain_.segments)} * columns - partial_.size(), 0) *
-         Count{sizeof(RowSum<T>)};
+  return partial_.bytes_to_reserve(Count{length(plain_.segments)} * columns);
 }
 
 #define INSTANTIATE(T)                                             \

@@ -1,4 +1,5 @@
-// What else is read from the factors, on a grid. Arrays with a row for each Schur unknown are rank 0's.
+// Solves, and what else is read from the factors, on a grid. Arrays with a row for each Schur unknown are
+// rank 0's.
 #include <algorithm>
 
 #include "solver/distributed_solver.h"
@@ -19,14 +20,14 @@ class Whole {
 
   arborlu_dense view() { return {bytes_.data(), columns_, 0, ARBORLU_HOST_MEMORY}; }
   arborlu_dense gather() {
-    blocks_.gather_columns(own_, {0, columns_}, bytes_.data(), stream_);
+    blocks_.gather_columns(own_, columns_, bytes_.data(), stream_);
     return view();
   }
   void deliver(Count columns) const {
-    blocks_.deliver_columns(bytes_.data(), {0, std::min(columns, columns_)}, own_, stream_);
+    blocks_.deliver_columns(bytes_.data(), std::min(columns, columns_), own_, stream_);
   }
 
-  // As a solve does, this delivers what is singular or inaccurate too, if there were factors to write it.
+  // This delivers what is singular or inaccurate too, if there were factors to write it.
   template <class Work>
   void deliver_after(bool factored, Work work) const {
     try {
@@ -52,6 +53,17 @@ class Whole {
 void DistributedSolver::agree_on(arborlu_operation operation) const {
   if (grid_.ranks.least(operation) != operation)
     fail(ARBORLU_INVALID_INPUT, "the ranks were given different operations");
+}
+
+void DistributedSolver::solve(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
+                              bool checked) {
+  const Count columns = blocks().agree_on_columns(b, x), scalar = bytes_of_scalar(scalar_);
+  agree_on(operation);
+  Whole given(blocks(), b, columns, scalar, options.stream),
+      found(blocks(), x, columns, scalar, options.stream);
+  const arborlu_dense rhs = given.gather();
+  Solver& inner = enter();
+  found.deliver_after(factored_ && checked, [&] { inner.solve(operation, rhs, found.view(), checked); });
 }
 
 RowBlocks DistributedSolver::schur_blocks() {

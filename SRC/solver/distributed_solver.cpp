@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
+
 namespace arborlu::detail {
 namespace {
 
@@ -21,6 +23,7 @@ DistributedSolver::DistributedSolver(const Communicator& ranks, const arborlu_gr
 
 void DistributedSolver::collectively(const std::function<void()>& work) {
   entered_ = false;
+  const ThreadScope threads(options.threads > 0 ? options.threads : grid_.cores);
   try {
     grid_.ranks.together(work);
   } catch (const AgreedError& error) {
@@ -63,10 +66,7 @@ void DistributedSolver::analyse_blocks() {
   astray_ = false;
 }
 
-void DistributedSolver::pass_on_options() {
-  inner_->options.follow(options);
-  if (options.threads == 0) inner_->options.threads = grid_.cores;
-}
+void DistributedSolver::pass_on_options() { inner_->options.follow(options, grid_.cores); }
 
 Solver& DistributedSolver::enter() {
   blocks();
@@ -119,25 +119,6 @@ void DistributedSolver::release_factors() {
   std::unique_ptr<Solver> fresh = make_solver(scalar_);
   fresh->options = inner_->options;
   inner_ = std::move(fresh);
-}
-
-void DistributedSolver::solve(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
-                              bool checked) {
-  const Extent columns{0, blocks().agree_on_columns(b, x)};
-  agree_on(operation);
-  Bytes given(blocks().order() * columns.count * bytes_of_scalar(scalar_)), found(given.size());
-  blocks().gather_columns(b, columns, given.data(), options.stream);
-  const auto deliver = [&] { blocks().deliver_columns(found.data(), columns, x, options.stream); };
-  Solver& inner = enter();
-  try {
-    inner.solve(operation, {given.data(), columns.count, 0, ARBORLU_HOST_MEMORY},
-                {found.data(), columns.count, 0, ARBORLU_HOST_MEMORY}, checked);
-  } catch (const Error& error) {
-    if (factored_ && checked && (error.status() == ARBORLU_SINGULAR || error.status() == ARBORLU_INACCURATE))
-      deliver();
-    throw;
-  }
-  deliver();
 }
 
 std::array<Count, 3> DistributedSolver::inertia() { return enter().inertia(); }

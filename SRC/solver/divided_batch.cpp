@@ -16,13 +16,6 @@ constexpr std::array summed{
     ARBORLU_STAT_FACTOR_ENTRIES, ARBORLU_STAT_FACTOR_BYTES, ARBORLU_STAT_FLOPS,
     ARBORLU_STAT_DELAYED_PIVOTS, ARBORLU_STAT_MEMBERS,      ARBORLU_STAT_LONE_MEMBERS};
 
-// The bytes of a matrix's rows and of its columns.
-std::array<Count, 2> index_bytes(const arborlu_matrix& a) {
-  const Count index = a.index_type == ARBORLU_INT64 ? 8 : 4;
-  return {a.rows == nullptr ? 0 : (a.format == ARBORLU_CSR ? a.n + 1 : a.entries) * index,
-          a.columns == nullptr ? 0 : (a.format == ARBORLU_CSC ? a.n + 1 : a.entries) * index};
-}
-
 // Calls place(pointer, offset, bytes) for a matrix's index arrays, as they are packed. Returns their size.
 template <class Place>
 Count pack_indices(arborlu_matrix& a, Place place) {
@@ -141,9 +134,7 @@ class DividedBatch final : public BatchSolver {
       entries_[rank].count += matrix(k).entries;
       packed_[rank].count += packed_size(matrix(k));
     }
-    for (Extents* extents : {&members_, &rows_, &entries_, &packed_})
-      for (int r = 1; r < ranks_.size(); ++r)
-        (*extents)[r].first = (*extents)[r - 1].first + (*extents)[r - 1].count;
+    for (Extents* extents : {&members_, &rows_, &entries_, &packed_}) line_up(*extents);
     narrow(total(rows_), "the number of rows of all members");
     narrow(total(entries_), "the number of entries of all members");
   }
@@ -179,9 +170,11 @@ class DividedBatch final : public BatchSolver {
   void exchange(const std::byte* from, std::byte* to, const Extents& extents, Count item_bytes,
                 bool outward) const {
     Requests requests;
-    requests.reserve(ranks_.size() + 1 + 2 * total(extents) * item_bytes / longest_message);
-    ranks_.meet(Meeting::gather);
     const Count own = extents[ranks_.rank()].count * item_bytes;
+    Count pieces = Requests::pieces(own);
+    for (const Extent& extent : extents) pieces += Requests::pieces(extent.count * item_bytes);
+    requests.reserve(pieces);
+    ranks_.meet(Meeting::gather);
     outward ? requests.receive(ranks_, to, own, 0, 0) : requests.send(ranks_, from, own, 0, 0);
     for (int r = 0; is_root() && r < ranks_.size(); ++r) {
       const Count first = extents[r].first * item_bytes, bytes = extents[r].count * item_bytes;
@@ -233,9 +226,7 @@ class DividedBatch final : public BatchSolver {
   // Runs this rank's part of a phase, and shares what came of it.
   template <class Part>
   void work(Part part) {
-    solver_->options.threads = options_.threads > 0 ? options_.threads : grid_.cores;
-    solver_->options.memory_limit = options_.memory_limit;
-    solver_->options.stream = options_.stream;
+    solver_->options.follow(options_, grid_.cores);
     ranks_.meet(Meeting::call);
     part();
     share_statistics();

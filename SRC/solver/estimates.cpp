@@ -4,7 +4,6 @@
 #include <numbers>
 #include <random>
 
-#include "base/error.h"
 #include "base/parallel.h"
 #include "solver/null_space.h"
 #include "solver/operand.h"

@@ -20,8 +20,8 @@ Inverse<T>::Inverse(DeviceMatrix<T>& a, const Singletons& singletons,
 
 template <class T>
 Count Inverse<T>::bytes_needed(Index columns) const {
-  const Count rest = has_singletons() ? std::max<Count>(Count{a_.order()} * columns - rest_.size(), 0) : 0;
-  return factors_->bytes_needed(columns) + a_.bytes_needed(columns) + rest * Count{sizeof(T)};
+  const Count rest = has_singletons() ? rest_.bytes_to_reserve(Count{a_.order()} * columns) : 0;
+  return factors_->bytes_needed(columns) + a_.bytes_needed(columns) + rest;
 }
 
 // The transpose is block upper triangular, so its singletons go in the opposite order.

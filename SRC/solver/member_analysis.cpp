@@ -68,8 +68,8 @@ std::span<const arborlu_matrix> checked_matrices(const BatchInput& input) {
 }
 
 template <class T>
-Members analyse_members(const BatchInput& input, const Options& options, Statistics& statistics) {
-  const std::span<const arborlu_matrix> matrices = checked_matrices(input);
+Members analyse_members(const BatchInput& input, std::span<const arborlu_matrix> matrices,
+                        const Options& options, Statistics& statistics) {
   const auto count = static_cast<Index>(input.count);
   if (count == 0) return {};
   std::vector<std::unique_ptr<HostMatrix>> hosts(matrices.size());
@@ -104,7 +104,9 @@ Members analyse_members(const BatchInput& input, const Options& options, Statist
   return members;
 }
 
-#define INSTANTIATE(T) template Members analyse_members<T>(const BatchInput&, const Options&, Statistics&);
+#define INSTANTIATE(T)                                                                                    \
+  template Members analyse_members<T>(const BatchInput&, std::span<const arborlu_matrix>, const Options&, \
+                                      Statistics&);
 ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace arborlu::detail

@@ -6,14 +6,14 @@
 
 namespace arborlu::detail {
 
-inline bool lacks_values(const arborlu_matrix& a) { return a.entries > 0 && a.values == nullptr; }
-
 // The input's matrices. Throws unless their sizes are within the limits, and they agree in all that the
 // members of a batch must share.
 std::span<const arborlu_matrix> checked_matrices(const BatchInput& input);
 
-// Lined-up members with their trees. A fault of a pattern is thrown, with its member's number.
+// Lined-up members with their trees, from the input's checked matrices. A fault of a pattern is thrown, with
+// its member's number.
 template <class T>
-Members analyse_members(const BatchInput& input, const Options& options, Statistics& statistics);
+Members analyse_members(const BatchInput& input, std::span<const arborlu_matrix> matrices,
+                        const Options& options, Statistics& statistics);
 
 }  // namespace arborlu::detail

@@ -17,11 +17,9 @@ Array<double> negligible_shares(const Members& members) {
   return shares;
 }
 
-bool any(const Array<std::uint64_t>& sets) {
-  return std::any_of(sets.begin(), sets.end(), [](std::uint64_t set) { return set != 0; });
+bool any(const Array<ColumnSet>& sets) {
+  return std::any_of(sets.begin(), sets.end(), [](ColumnSet set) { return set != 0; });
 }
-
-bool contains(std::uint64_t set, Index c) { return (set >> c & 1) != 0; }
 
 }  // namespace
 

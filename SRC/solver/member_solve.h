@@ -25,8 +25,8 @@ class MemberSolve {
   Count refinements() const { return refinements_; }  // Of the last run.
 
  private:
-  using Cells = Array<Maxima>;              // For each member and column.
-  using ColumnSets = Array<std::uint64_t>;  // For each member.
+  using Cells = Array<Maxima>;          // For each member and column.
+  using ColumnSets = Array<ColumnSet>;  // For each member.
 
   template <class Test>
   ColumnSets where(const MemberList& list, Test test) const;
@@ -48,7 +48,7 @@ class MemberSolve {
   const double* negligible_;
   Buffer<T> work_;
   Buffer<Maxima> cells_;  // Two sets: norms, then the residual's measures.
-  Buffer<std::uint64_t> kept_;
+  Buffer<ColumnSet> kept_;
 
   // Of the run in progress:
   arborlu_operation operation_ = ARBORLU_NO_TRANSPOSE;

@@ -27,9 +27,9 @@ void check_same_columns(const arborlu_dense& b, const arborlu_dense& other, cons
 }
 
 Index pass_width(const Device& device, Count columns, Count bytes_each) {
-  constexpr Count modest_bytes = Count{1} << 30;  // More than one group of columns must stay within this.
   auto width = static_cast<Index>(std::clamp<Count>(columns, 1, most_columns));
-  while (width > column_group && width * bytes_each > modest_bytes) width = round_up(width / 2, column_group);
+  while (width > column_group && width * bytes_each > modest_bytes(device))
+    width = round_up(width / 2, column_group);
   while (width > 1 && round_up(width, column_group) * bytes_each > device.room())
     width = width > column_group ? round_up(width / 2, column_group) : 1;
   return width;

@@ -12,6 +12,9 @@ void check_operation(arborlu_operation operation);
 Count check_dense(const arborlu_dense& dense, Index rows, const char* name);
 void check_same_columns(const arborlu_dense& b, const arborlu_dense& other, const char* name);
 
+// A pass of more than one group of columns may take this much. A GPU gains more from a wide one.
+inline Count modest_bytes(const Device& device) { return Count{device.is_gpu() ? 2 : 1} << 30; }
+
 // How many of the columns to take in one pass, where each needs that much more of the device's memory.
 Index pass_width(const Device& device, Count columns, Count bytes_each);
 
@@ -34,19 +37,14 @@ class CallerColumns {
         memory_(dense.memory) {}
 
   // The other side is in the device's memory, and the copy is only queued.
-  void read(Count first, Index count, Columns<T> to) const { copy(to, columns_.from(first), count); }
+  void read(Count first, Index count, Columns<T> to) const {
+    visit_.copy_columns(to, columns_.from(first), rows_, count, memory_);
+  }
   void write(Count first, Index count, Columns<const T> from) const {
-    copy(columns_.from(first), from, count);
+    visit_.copy_columns(columns_.from(first), from, rows_, count, memory_);
   }
 
  private:
-  void copy(Columns<T> to, Columns<const T> from, Index count) const {
-    constexpr Count scalar = sizeof(T);
-    if (rows_ > 0 && count > 0)
-      visit_.copy_rows(to.values, to.ld * scalar, from.values, from.ld * scalar, rows_ * scalar, count,
-                       memory_);
-  }
-
   const Visit& visit_;
   Columns<T> columns_;
   Index rows_;

@@ -129,7 +129,6 @@ Tree Partition::bordered(const Tree& tree) const {
 }
 
 Scaling Partition::bordered(const Scaling& scaling, Magnitudes magnitudes) const {
-  constexpr int widest_shift = 1000;  // Keeps each factor and its reciprocal a normal double.
   Array<double> row_maxima(kept.size(), 0.0), column_maxima(kept.size(), 0.0);
   for_border_entries(*this, [&](Count e, Index row, Index column) {
     double& largest = row < 0 ? row_maxima[~row] : column_maxima[~column];

@@ -14,20 +14,6 @@ constexpr double gpu_setup_seconds = 4e-3;  // Streams, allocations and uploads 
 constexpr double upload_seconds = 4e-9;     // For each row of each front.
 constexpr Count gpu_likely_entries = 200000;
 
-double predicted_seconds(const Tree& tree, const CostModel& costs, double weight) {
-  Array<Index> height(tree.fronts(), 1);
-  double seconds = 0;
-  Index tallest = 0;
-  for (Index f = 0; f < tree.fronts(); ++f) {
-    const double pivots = tree.pivots(f), updates = tree.updates(f);
-    seconds += costs.front + costs.flop * weight * front_flops(pivots, updates) +
-               costs.factor_entry * front_entries(pivots, updates) + costs.update_entry * updates * updates;
-    tallest = std::max(tallest, height[f]);
-    if (const Index p = tree.parent[f]; p != none) height[p] = std::max(height[p], height[f] + 1);
-  }
-  return seconds + costs.level * tallest;
-}
-
 bool gpu_finishes_first(const Tree& tree, double weight) {
   const double cpu = predicted_seconds(tree, cpu_costs(omp_get_max_threads()), weight);
   if (cpu <= gpu_setup_seconds) return false;
@@ -67,6 +53,7 @@ std::unique_ptr<Device> choose_device(const Options& options, arborlu_memory mem
       (memory == ARBORLU_DEVICE_MEMORY || gpu_finishes_first(tree, weight / count_ranks(grid)))) {
     try {
       gpu = cuda::make_device(place_on_node(grid));
+      if (memory == ARBORLU_HOST_MEMORY) cuda::load_libraries();
     } catch (const Error&) {
       gpu = nullptr;
     }

@@ -9,9 +9,7 @@
 namespace arborlu::detail {
 namespace {
 
-// A pass takes more columns while its work arrays stay within this, or within a share of the factors' size.
-constexpr Count modest_bytes = Count{1} << 30;
-constexpr double share_of_factors = 0.25;
+constexpr double share_of_factors = 0.5;  // A pass may also take this much, if it is more than modest.
 
 // One of the caller's arrays.
 template <class T>
@@ -42,7 +40,8 @@ class Passes {
     const auto bytes = [&](Index width) {
       return system_.bytes_needed(width, checked) + system_.staging_bytes(staged() * Count{width});
     };
-    const Count modest = std::max(modest_bytes, static_cast<Count>(share_of_factors * factor_bytes));
+    const Count modest =
+        std::max(modest_bytes(system_.device()), static_cast<Count>(share_of_factors * factor_bytes));
     const auto fits = [&](Index width) {
       if (width > column_group && system_.work_bytes(width) > modest) return false;
       return bytes(width) == 0 || bytes(width) <= system_.device().room();
@@ -63,7 +62,7 @@ class Passes {
     for (Count first = 0; first < columns_; first += width_) {
       const Columns<T> x = x_.in_place ? x_.columns.from(first) : staging_.from(b_.in_place ? 0 : width_);
       work(first, count(first), fetch(first), x);
-      if (!x_.in_place) copy(x_.columns.from(first), x, count(first), x_.memory);
+      if (!x_.in_place) visit_.copy_columns(x_.columns.from(first), x, n_, count(first), x_.memory);
     }
     system_.device().synchronize();
   }
@@ -77,14 +76,9 @@ class Passes {
   int staged() const { return (b_.in_place ? 0 : 1) + (x_.in_place ? 0 : 1); }
   Index count(Count first) const { return static_cast<Index>(std::min<Count>(width_, columns_ - first)); }
 
-  void copy(Columns<T> to, Columns<T> from, Index columns, arborlu_memory memory) const {
-    constexpr Count scalar = sizeof(T);
-    visit_.copy_rows(to.values, to.ld * scalar, from.values, from.ld * scalar, n_ * scalar, columns, memory);
-  }
-
   Columns<const T> fetch(Count first) const {
     if (b_.in_place) return b_.columns.from(first);
-    copy(staging_, b_.columns.from(first), count(first), b_.memory);
+    visit_.copy_columns(staging_, b_.columns.from(first), n_, count(first), b_.memory);
     return staging_;
   }
 

@@ -15,8 +15,7 @@ template <class T>
 void make_room(Factorization<T>& factors, Device& device, Statistics& statistics,
                const std::function<Count()>& needed, const std::function<void()>& release);
 
-// The same engine, but a search that the GPU has no room for runs on the host. Only its pivot order is kept,
-// so it does not matter where that was found.
+// The same engine, but a search that the GPU has no room for runs on the host. Only its pivot order is kept.
 template <class T>
 std::unique_ptr<Engine<T>> with_host_searches(std::unique_ptr<Engine<T>> engine, Device& gpu, Grid* grid,
                                               Index tile);

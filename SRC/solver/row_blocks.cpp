@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "CplusplusFactor/cuda/cuda_backend.h"
-#include "solver/call.h"
+#include "solver/operand.h"
 #include "sparse/fields.h"
 
 namespace arborlu::detail {
@@ -26,10 +26,7 @@ class Indices {
   }
 
  private:
-  Count given(Count k) const {
-    return a_.index_type == ARBORLU_INT64 ? static_cast<const std::int64_t*>(data_)[k]
-                                          : static_cast<const std::int32_t*>(data_)[k];
-  }
+  Count given(Count k) const { return GivenIndices(a_.index_type, data_)[k]; }
 
   void copy(Array<Index>& result) const {
     const Count least = lines_.first + a_.base, most = least + lines_.count - 1;
@@ -87,16 +84,13 @@ RowBlocks::RowBlocks(const Communicator& ranks, const arborlu_matrix& a, std::op
   if (rows || ranks.rank() == 0) {
     own.rows = rows.value_or(Extent{0, a.n});
     keep_block(a, own.rows, stream);
-    own = {own.rows, a.n, a.entries, a.symmetry, a.base, a.values != nullptr || a.entries == 0};
+    own = {own.rows, a.n, a.entries, a.symmetry, a.base, !lacks_values(a)};
   }
   arrange(ranks.gather(own));
 }
 
 void RowBlocks::keep_block(const arborlu_matrix& a, Extent rows, void* stream) {
-  check_field(a.format, ARBORLU_TRIPLETS, "format");
-  check_field(a.index_type, ARBORLU_INT64, "index_type");
-  check_field(a.base, 1, "base");
-  check_field(a.symmetry, ARBORLU_POSITIVE_DEFINITE, "symmetry");
+  check_enumerations(a);
   const Count n = narrow(a.n, "the order n");
   if (rows.first < 0 || rows.count < 0 || (rows.count > 0 && rows.first > n - rows.count))
     fail(ARBORLU_INVALID_INPUT, "a block of {} rows from row {} is not within a matrix of order {}",
@@ -179,18 +173,10 @@ Bytes RowBlocks::gather_values(const void* values, arborlu_memory memory, void* 
 }
 
 Count RowBlocks::agree_on_columns(const arborlu_dense& b, const arborlu_dense& x) const {
-  const auto check = [&](const arborlu_dense& dense, const char* name) {
-    if (dense.columns < 0) fail(ARBORLU_INVALID_INPUT, "{} has {} columns", name, dense.columns);
-    if (dense.leading_dimension != 0 && dense.leading_dimension < own_rows())
-      fail(ARBORLU_INVALID_INPUT, "the leading dimension of {} is {}, less than its {} rows", name,
-           dense.leading_dimension, own_rows());
-    if (dense.columns > 0) check_array(dense.values, dense.memory, name);
-  };
   if (own_rows() > 0) {
-    if (b.columns != x.columns)
-      fail(ARBORLU_INVALID_INPUT, "B has {} columns, but X has {}", b.columns, x.columns);
-    check(b, "B");
-    check(x, "X");
+    check_same_columns(b, x, "X");
+    check_dense(b, static_cast<Index>(own_rows()), "B");
+    check_dense(x, static_cast<Index>(own_rows()), "X");
   }
   const Count columns = ranks_.least(own_rows() > 0 ? b.columns : INT64_MAX);
   if (own_rows() > 0 && b.columns != columns)
@@ -202,21 +188,19 @@ Count RowBlocks::pitch(const arborlu_dense& dense) const {
   return (dense.leading_dimension == 0 ? own_rows() : dense.leading_dimension) * scalar_bytes_;
 }
 
-void RowBlocks::gather_columns(const arborlu_dense& given, Extent columns, std::byte* whole,
+void RowBlocks::gather_columns(const arborlu_dense& given, Count columns, std::byte* whole,
                                void* stream) const {
-  if (own_rows() > 0 && columns.count > 0)
-    copy_with_host(whole + rows_[ranks_.rank()].first * scalar_bytes_, order() * scalar_bytes_,
-                   static_cast<const std::byte*>(given.values) + columns.first * pitch(given), pitch(given),
-                   own_rows() * scalar_bytes_, columns.count, given.memory, stream);
-  ranks_.complete(whole, scalar_bytes_, rows_, columns.count, order());
+  if (own_rows() > 0 && columns > 0)
+    copy_with_host(whole + rows_[ranks_.rank()].first * scalar_bytes_, order() * scalar_bytes_, given.values,
+                   pitch(given), own_rows() * scalar_bytes_, columns, given.memory, stream);
+  ranks_.complete(whole, scalar_bytes_, rows_, columns, order());
 }
 
-void RowBlocks::deliver_columns(const std::byte* whole, Extent columns, const arborlu_dense& wanted,
+void RowBlocks::deliver_columns(const std::byte* whole, Count columns, const arborlu_dense& wanted,
                                 void* stream) const {
-  if (own_rows() > 0 && columns.count > 0)
-    copy_with_host(static_cast<std::byte*>(wanted.values) + columns.first * pitch(wanted), pitch(wanted),
-                   whole + rows_[ranks_.rank()].first * scalar_bytes_, order() * scalar_bytes_,
-                   own_rows() * scalar_bytes_, columns.count, wanted.memory, stream);
+  if (own_rows() > 0 && columns > 0)
+    copy_with_host(wanted.values, pitch(wanted), whole + rows_[ranks_.rank()].first * scalar_bytes_,
+                   order() * scalar_bytes_, own_rows() * scalar_bytes_, columns, wanted.memory, stream);
 }
 
 }  // namespace arborlu::detail

@@ -41,8 +41,8 @@ class RowBlocks {
   Count agree_on_columns(const arborlu_dense& b, const arborlu_dense& x) const;
 
   // Between some of the caller's columns and whole ones in host memory. The first is collective.
-  void gather_columns(const arborlu_dense& given, Extent columns, std::byte* whole, void* stream) const;
-  void deliver_columns(const std::byte* whole, Extent columns, const arborlu_dense& wanted,
+  void gather_columns(const arborlu_dense& given, Count columns, std::byte* whole, void* stream) const;
+  void deliver_columns(const std::byte* whole, Count columns, const arborlu_dense& wanted,
                        void* stream) const;
 
  private:

@@ -24,8 +24,8 @@ struct Options {
   Grid* grid = nullptr;  // Whose ranks all run this solver in step.
 
   // Takes those that count at every call, and not only at an analysis.
-  void follow(const Options& other) {
-    threads = other.threads;
+  void follow(const Options& other, int default_threads = 0) {
+    threads = other.threads > 0 ? other.threads : default_threads;
     memory_limit = other.memory_limit;
     stream = other.stream;
   }

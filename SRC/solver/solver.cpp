@@ -23,7 +23,7 @@ std::unique_ptr<Analysed> analyse_on_host(const arborlu_matrix& a, const Options
   r.matrix = canonicalise(a);
   r.symmetry = symmetry_of<T>(a.symmetry);
   r.base = a.base;
-  r.has_values = a.values != nullptr || a.entries == 0;
+  r.has_values = !lacks_values(a);
   check_user_order(options, a.n);
   if (options.ordering == ARBORLU_ORDERING_USER) r.user_order = options.user_order;
   const auto* values = static_cast<const T*>(a.values);

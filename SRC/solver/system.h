@@ -72,9 +72,7 @@ class System {
   Count work_bytes(Index columns) const;
 
   // Device columns for those of the caller's that cannot be used where they lie.
-  Count staging_bytes(Count columns) const {
-    return std::max<Count>(columns * order() - staged_vectors_.size(), 0) * Count{sizeof(T)};
-  }
+  Count staging_bytes(Count columns) const { return staged_vectors_.bytes_to_reserve(columns * order()); }
   T* staging(Count columns) { return staged_vectors_.reserve(*device_, columns * order()); }
 
   // For at most most_columns, with every repair.

@@ -11,10 +11,7 @@ namespace arborlu::detail {
 namespace {
 
 void check_fields(const arborlu_matrix& a) {
-  check_field(a.format, ARBORLU_TRIPLETS, "format");
-  check_field(a.index_type, ARBORLU_INT64, "index_type");
-  check_field(a.base, 1, "base");
-  check_field(a.symmetry, ARBORLU_POSITIVE_DEFINITE, "symmetry");
+  check_enumerations(a);
   check_field(a.memory, ARBORLU_DEVICE_MEMORY, "memory");
   narrow(a.n, "the order n");
   narrow(a.entries, "the number of entries");
@@ -26,22 +23,8 @@ void check_fields(const arborlu_matrix& a) {
     fail(ARBORLU_INVALID_INPUT, "the matrix's columns array is null");
 }
 
-// One of the caller's index arrays, as the caller wrote it.
-class GivenIndices {
- public:
-  GivenIndices(const arborlu_matrix& a, const void* data)
-      : data_(data), wide_(a.index_type == ARBORLU_INT64) {}
-  Count operator[](Count k) const {
-    return wide_ ? static_cast<const std::int64_t*>(data_)[k] : static_cast<const std::int32_t*>(data_)[k];
-  }
-
- private:
-  const void* data_;
-  bool wide_;
-};
-
 Array<Count> read_starts(const arborlu_matrix& a, const void* data, const char* line) {
-  const GivenIndices given(a, data);
+  const GivenIndices given(a.index_type, data);
   const auto n = static_cast<Index>(a.n);
   if (given[0] != a.base)
     fail(ARBORLU_INVALID_INPUT, "the first {} starts at {}, not at the base {}", line, given[0], a.base);
@@ -58,7 +41,7 @@ Array<Count> read_starts(const arborlu_matrix& a, const void* data, const char* 
 }
 
 Array<Index> read_indices(const arborlu_matrix& a, const void* data, const char* line) {
-  const GivenIndices given(a, data);
+  const GivenIndices given(a.index_type, data);
   Array<Index> index(a.entries);
   const Count low = a.base, high = a.n - 1 + a.base;
   const Index bad = first_where(length(index), light_grain, [&index, given, low, high](Index k) {
@@ -71,14 +54,6 @@ Array<Index> read_indices(const arborlu_matrix& a, const void* data, const char*
     fail(ARBORLU_INVALID_INPUT, "entry {} has the {} index {}, outside {} to {}", bad + a.base, line,
          given[bad], low, high);
   return index;
-}
-
-// The row of each entry of compressed rows.
-Array<Index> expand(const Array<Count>& start) {
-  Array<Index> line(start.back());
-  parallel_for(length(start) - 1, row_grain,
-               [&](Index i) { std::fill(line.begin() + start[i], line.begin() + start[i + 1], i); });
-  return line;
 }
 
 bool rows_ascend(const Pattern& a) {

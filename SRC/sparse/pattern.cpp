@@ -21,6 +21,13 @@ Transpose transpose(const Pattern& a) {
   return t;
 }
 
+Array<Index> expand(const Array<Count>& start) {
+  Array<Index> line(start.back());
+  parallel_for(length(start) - 1, row_grain,
+               [&](Index i) { std::fill(line.begin() + start[i], line.begin() + start[i + 1], i); });
+  return line;
+}
+
 Array<Index> invert(std::span<const Index> order, Index n) {
   Array<Index> position(n);
   if (length(order) < n) std::fill(position.begin(), position.end(), none);

@@ -35,4 +35,7 @@ Transpose transpose(const Pattern& a);
 // result[order[k]] = k, and none for each of the n indices that order lacks.
 Array<Index> invert(std::span<const Index> order, Index n);
 
+// The row of each entry of compressed rows.
+Array<Index> expand(const Array<Count>& start);
+
 }  // namespace arborlu::detail

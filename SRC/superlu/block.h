@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <string_view>
 
 #include "superlu/common.h"
@@ -133,7 +134,7 @@ class Triangle {
       indices_.push_back(index);
       values_.push_back(index == line ? T(std::real(value)) : value);
     });
-    for (int_t i = 0; i < a.count; ++i) starts_[i + 1] += starts_[i];
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   }
 
   Matrix<T> matrix() const {

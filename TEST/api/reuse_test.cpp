@@ -141,5 +141,18 @@ TEST(Device, WithNoDriverOrNoDeviceTheDefaultIsTheCpu) {
   EXPECT_EXIT(solve_with_no_visible_device(), testing::ExitedWithCode(0), "");
 }
 
+[[noreturn]] void exit_with_a_static_solver() {
+  static CheckedSolver solver(ARBORLU_DOUBLE, ARBORLU_DEVICE_GPU);
+  solver.set(ARBORLU_OPTION_TILE_SIZE, 6);
+  const bool solved = solver.loads_and_solves(convection(9, 9, 9));
+  std::exit(solved && solver.statistic(ARBORLU_STAT_DENSE_FACTORS) > 0 ? 0 : 1);
+}
+
+TEST(Device, AGpuSolverMayOutliveCudasLibraries) {
+  if (!gpu_works()) GTEST_SKIP() << "no usable GPU";
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_with_a_static_solver(), testing::ExitedWithCode(0), "");
+}
+
 }  // namespace
 }  // namespace arborlu::test

@@ -178,5 +178,19 @@ TEST_P(Solve, ASolutionThatOverflowsIsNoSuccess) {
   EXPECT_TRUE(solver.solves());
 }
 
+// Refinement would hide a fault here. The levels differ in size, and so in how a GPU deals out their columns.
+TEST_P(Solve, ManyColumnsOfALargeSystemNeedNoRefinement) {
+  const int side = GetParam() == ARBORLU_DEVICE_GPU ? 36 : 10;
+  CheckedSolver solver = make_solver();
+  ASSERT_TRUE(solver.gave(solver.load(convection(side, side, side))));
+  for (const int columns : {64, 40, 16, 64}) {
+    const Values b = solver.right_hand_side(columns);
+    Bytes x = pack(b, ARBORLU_DOUBLE);
+    const arborlu_dense both{x.data(), columns, 0, ARBORLU_HOST_MEMORY};
+    const arborlu_status status = arborlu_apply_factors(solver.handle(), ARBORLU_NO_TRANSPOSE, &both, &both);
+    EXPECT_TRUE(solver.accepts({status, unpack(x, ARBORLU_DOUBLE)}, b)) << columns;
+  }
+}
+
 }  // namespace
 }  // namespace arborlu::test

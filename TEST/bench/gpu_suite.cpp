@@ -12,6 +12,8 @@
 namespace arborlu::bench {
 namespace {
 
+constexpr double most_spread = 1000;  // Between the errors of bare solves for different right-hand sides.
+
 struct Settings {
   std::vector<std::string> cases{"cd3d-100", "tet-120000", "helm3d-80",       "stokes3d-40", "cd2d-2000",
                                  "cd3d-40",  "cd2d-400",   "circuit-1000000", "kkt-200000"};
@@ -94,7 +96,10 @@ Figures measure(const GpuCase& data, const Settings& settings) {
   f.solve = median_ms(solves, [&] { run.solve(1, false); });
   f.bare_error = data.take_error(1);
   f.many_solves = median_ms(f.solve > 50 ? 1 : 5, [&] { run.solve(many_columns, false); });
-  f.bare_error = std::max(f.bare_error, data.take_error(many_columns));
+  const double many_error = data.take_error(many_columns);
+  if (!(many_error <= std::max(1e-12, most_spread * f.bare_error)))
+    throw std::runtime_error("a bare solve is far less accurate for many columns than for one");
+  f.bare_error = std::max(f.bare_error, many_error);
   f.flops = run[ARBORLU_STAT_FLOPS];
   f.factor_bytes = run[ARBORLU_STAT_FACTOR_BYTES];
   if (settings.profile) profile(run, settings);

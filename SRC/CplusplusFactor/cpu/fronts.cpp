@@ -15,6 +15,22 @@ Range landing_in(const Index* map, Index size, Index begin, Index end) {
           static_cast<Index>(std::lower_bound(first, map + size, end) - map)};
 }
 
+// Most rows land in long runs, which are added a cache line at a time. The column `next` further on is asked
+// for meanwhile, since a part of a column is too short for the processor to do that.
+template <class T>
+void add_column(T* __restrict target, const T* __restrict source, const Index* map, Range rows, Count next) {
+  constexpr Index line = 64 / sizeof(T);
+  Index i = rows.begin;
+  for (; i + line <= rows.end; i += line) {
+    __builtin_prefetch(source + i + next);
+    if (const Index top = map[i]; map[i + line - 1] == top + line - 1)
+      for (Index k = 0; k < line; ++k) target[top + k] += source[i + k];
+    else
+      for (Index k = i; k < i + line; ++k) target[map[k]] += source[k];
+  }
+  for (; i < rows.end; ++i) target[map[i]] += source[i];
+}
+
 // Adds the children's entries in some rows and columns of a front to a matrix whose first entry is `corner`.
 template <class T>
 void add_children(const FrontView<T>& view, const Front& front, Range rows, Range columns, Place corner,
@@ -28,18 +44,18 @@ void add_children(const FrontView<T>& view, const Front& front, Range rows, Rang
     const Range across = landing_in(column_map, child.size, columns.begin, columns.end);
     const T* from = view.arena + child.update;
     if (!transposed) {
-      for (Index j = across.begin; j < across.end; ++j) {
-        T* __restrict target = to + (column_map[j] - corner.column) * ld;
-        const T* __restrict source = from + Count{j} * child.ld;
-        for (Index i = symmetric ? std::max(down.begin, j) : down.begin; i < down.end; ++i)
-          target[row_map[i] - corner.row] += source[i];
-      }
+      for (Index j = across.begin; j < across.end; ++j)
+        add_column(to + (column_map[j] - corner.column) * ld - corner.row, from + Count{j} * child.ld,
+                   row_map, {symmetric ? std::max(down.begin, j) : down.begin, down.end},
+                   j + 1 < across.end ? child.ld : 0);
       continue;
     }
     constexpr Index band = 8;  // Columns that are read side by side, so that whole cache lines are written.
     for (Index first = across.begin; first < across.end; first += band)
       for (Index i = down.begin; i < down.end; ++i) {
         T* target = to + (row_map[i] - corner.row) * ld;
+        if (const Index j = first + band + i % band; j < across.end)
+          __builtin_prefetch(from + i + Count{j} * child.ld);
         for (Index j = first; j < std::min(first + band, across.end); ++j)
           target[column_map[j] - corner.column] += from[i + Count{j} * child.ld];
       }

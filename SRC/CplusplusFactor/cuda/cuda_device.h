@@ -55,7 +55,8 @@ class CudaDevice final : public Device {
   bool overlaps_ = false;
   std::array<Lane, lane_count> lanes_;
   int lane_ = 0, depth_ = 0;
-  std::optional<Staging> staging_{std::in_place};
+  std::optional<Staging> staging_{std::in_place,
+                                  4 << 20};  // A solver that makes one such copy will make more.
 };
 
 }  // namespace arborlu::detail::cuda

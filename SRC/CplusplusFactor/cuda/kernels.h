@@ -70,14 +70,11 @@ struct Strip {
   Index mail;     // and of its first pivot, among theirs.
 };
 
-constexpr Index strip_columns = 32;  // A part of the columns, which one block takes.
-
 struct Strips {
   const Strip* strips;
   Index count;
   int* ticket;
-  int* signals;  // Zeros: for one column a scalar for each pivot, and otherwise for each front and part a
-                 // counter.
+  int* signals;  // Zeros. For one column a scalar for each pivot, or else a counter for each front and group.
 };
 
 template <class T>

@@ -1,4 +1,4 @@
-// Dividing by pivots.
+// Dividing the columns of a symmetric front by their pivots.
 #pragma once
 
 #include "CplusplusFactor/cuda/launch.cuh"

@@ -66,7 +66,7 @@ void unpin_host(void* host) noexcept {
 
 void transfer(void* to, Count to_pitch, const void* from, Count from_pitch, Count bytes, Count rows,
               void* stream) {
-  Staging staging;
+  Staging staging(16 << 20);  // This one copy must repay the pinning.
   staging.copy_rows(static_cast<cudaStream_t>(stream), to, to_pitch, from, from_pitch, bytes, rows);
   check(cudaStreamSynchronize(static_cast<cudaStream_t>(stream)), "to finish a copy");
 }

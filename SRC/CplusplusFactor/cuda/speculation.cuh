@@ -1,7 +1,7 @@
 // A quick way through a panel of a large searched front, where the diagonal is good.
 #pragma once
 
-#include "CplusplusFactor/cuda/pivots.cuh"
+#include "CplusplusFactor/cuda/launch.cuh"
 
 namespace arborlu::detail::cuda {
 

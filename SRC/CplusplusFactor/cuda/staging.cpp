@@ -9,7 +9,6 @@ namespace arborlu::detail::cuda {
 namespace {
 
 constexpr Count least_bytes = 1 << 20;
-constexpr Count first_bytes = 4 << 20;  // Shorter copies would not repay the pinning.
 constexpr Count thread_bytes = 64 << 10;
 constexpr int least_threads = 3;
 
@@ -62,7 +61,7 @@ void Staging::copy_rows(cudaStream_t stream, void* to, Count to_pitch, const voi
 }
 
 bool Staging::stage(cudaStream_t stream, std::byte* to, const std::byte* from, Count bytes) {
-  if (bytes < (memory_.empty() ? first_bytes : least_bytes) || omp_get_max_threads() < least_threads ||
+  if (bytes < (memory_.empty() ? first_bytes_ : least_bytes) || omp_get_max_threads() < least_threads ||
       is_recording(stream))
     return false;
   const auto types = std::pair(type_of(to), type_of(from));

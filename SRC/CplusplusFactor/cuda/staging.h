@@ -11,7 +11,8 @@ namespace arborlu::detail::cuda {
 
 class Staging {
  public:
-  Staging() = default;
+  // Nothing is pinned until a copy has `first_bytes`.
+  explicit Staging(Count first_bytes) : first_bytes_(first_bytes) {}
   ~Staging();
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
@@ -31,6 +32,7 @@ class Staging {
   void upload(cudaStream_t stream, std::byte* to, const std::byte* from, Count bytes);
   void download(cudaStream_t stream, std::byte* to, const std::byte* from, Count bytes);
 
+  Count first_bytes_;
   Array<std::byte> memory_;
   std::array<Event, slots> events_;
   Count next_ = 0;  // Pieces are numbered through all copies, and take the slots in turn.

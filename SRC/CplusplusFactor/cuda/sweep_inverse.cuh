@@ -2,7 +2,7 @@
 // and can then solve the tile with one product, in a tenth of the time of a substitution.
 #pragma once
 
-#include "CplusplusFactor/cuda/sweep_sums.cuh"
+#include "CplusplusFactor/cuda/tensor.cuh"
 
 namespace arborlu::detail::cuda {
 

@@ -4,16 +4,18 @@
 // ever waits for one that is running.
 #include "CplusplusFactor/cuda/sweep_inverse.cuh"
 #include "CplusplusFactor/cuda/sweep_mail.cuh"
+#include "CplusplusFactor/cuda/sweep_sums.cuh"
 
 namespace arborlu::detail::cuda {
 namespace {
 
 constexpr int threads = tile_side / 8 * warp_size;
+constexpr Index most_block_columns = 32;
 
-// A block takes one column, or up to strip_columns in groups of `Width`, which then share its reads.
+// A block takes one column, or up to most_block_columns in groups of `Width`, which then share its reads.
 template <class T, int Width, bool forward>
 struct StripMemory {
-  static constexpr int columns = Width == 1 ? 1 : strip_columns;
+  static constexpr int columns = Width == 1 ? 1 : most_block_columns;
   static constexpr int pitch =
       Width == 1 ? 1 : columns + (sizeof(T) > 8 ? 2 : 4);                     // Spreads rows over banks.
   static constexpr int fetched_tiles = Width == 1 ? threads / tile_side : 1;  // Of a panel, at once.
@@ -26,12 +28,12 @@ struct StripMemory {
 template <class T, int Width, bool forward>
 class StripSolve {
  public:
-  __device__ StripSolve(const Sweep<T>& sweep, const Front& front, Index number, Index first_column,
-                        int* progress, T* mail)
+  __device__ StripSolve(const Sweep<T>& sweep, const Front& front, Index number, Range columns, int* progress,
+                        T* mail)
       : s_(sweep),
         f_(front),
-        first_column_(first_column),
-        columns_(Width == 1 ? 1 : min(sweep.width - first_column, Memory::columns)),
+        first_column_(columns.begin),
+        columns_(Width == 1 ? 1 : columns.size()),
         progress_(progress),
         mail_(mail),
         strips_(divide_up(f_.pivots, tile_side)),
@@ -106,15 +108,18 @@ class StripSolve {
   // The row's right-hand side and what the children sent. Several columns wait in their own place.
   __device__ void gather_own() {
     if (!present_ || (Width > 1 && !forward)) return;
-    for_groups([&](const Rows& rows, int first) {
+    T own[groups][Rows::count] = {};
+    const auto for_columns = [&](auto visit) {
+      for_groups([&](const Rows& rows, int first) {
 #pragma unroll
-      for (int c = 0; c < Rows::count; ++c) {
-        const int column = first + rows.column(c);
-        T own = solves_ ? out_[column] : T(0);
-        if (forward) own += s_.received(f_, solves_ ? row_ : f_.pivots + row_, first_column_ + column);
-        (Width == 1 ? own_ : out_[column]) = own;
-      }
-    });
+        for (int c = 0; c < Rows::count; ++c) visit(own[first / Width][c], first + rows.column(c));
+      });
+    };
+    const Range slots = forward ? s_.inbox_of(f_, solves_ ? row_ : f_.pivots + row_) : Range{};
+    if (solves_) for_columns([&](T& sum, int column) { sum = out_[column]; });
+    for (Index slot = slots.begin; slot < slots.end; ++slot)
+      for_columns([&](T& sum, int column) { sum += s_.inbox_row(f_, slot)[first_column_ + column]; });
+    for_columns([&](T& sum, int column) { (Width == 1 ? own_ : out_[column]) = sum; });
   }
 
   __device__ void add_own() {
@@ -264,26 +269,33 @@ class StripSolve {
 
 template <class T, int Width, bool forward>
 __global__ void __launch_bounds__(threads, sizeof(T) > 8 || (is_complex<T> && Width > 1) ? 1 : 2)
-    sweep_strips_kernel(const __grid_constant__ Sweep<T> sweep, Strips list) {
+    sweep_strips_kernel(const __grid_constant__ Sweep<T> sweep, Strips list, Index columns) {
   __shared__ int ticket;
   admit_next_kernel();
   if (threadIdx.x == 0) ticket = atomicAdd(list.ticket, 1);
   __syncthreads();
-  const int parts = Width == 1 ? 1 : divide_up(sweep.width, strip_columns), part = ticket % parts;
+  const int parts = Width == 1 ? 1 : divide_up(sweep.width, columns), part = ticket % parts;
   const Strip strip = list.strips[ticket / parts];
   const Front front = sweep.fronts[strip.front];
-  StripSolve<T, Width, forward>(sweep, front, strip.number, part * strip_columns,
-                                list.signals + strip.counter * parts + part,
+  StripSolve<T, Width, forward>(sweep, front, strip.number,
+                                {part * columns, min((part + 1) * columns, sweep.width)},
+                                list.signals + strip.counter * (sweep.width / Width) + part,
                                 reinterpret_cast<T*>(list.signals) + strip.mail)
       .run();
 }
 
 template <class T, int Width>
 void launch_strips(Queue queue, const Sweep<T>& sweep, Strips strips, bool forward) {
+  // Fewer columns for each block shorten the chain of strips, and change no bit.
+  constexpr Count ample_blocks = 600;
+  Index columns = column_group;
+  while (columns < most_block_columns && Count{strips.count} * divide_up(sweep.width, columns) > ample_blocks)
+    columns *= 2;
   launch(queue,
-         {blocks(Count{strips.count} * divide_up(sweep.width, strip_columns)), threads,
+         {blocks(Count{strips.count} * divide_up(sweep.width, columns)), threads,
           sizeof(StripMemory<T, Width, true>), true},
-         forward ? sweep_strips_kernel<T, Width, true> : sweep_strips_kernel<T, Width, false>, sweep, strips);
+         forward ? sweep_strips_kernel<T, Width, true> : sweep_strips_kernel<T, Width, false>, sweep, strips,
+         columns);
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 // What the solve kernels are made of: a warp works on eight rows of `Width` right-hand sides, 1 or 8.
 #pragma once
 
-#include "CplusplusFactor/cuda/pivots.cuh"
 #include "CplusplusFactor/cuda/tensor.cuh"
 
 namespace arborlu::detail::cuda {

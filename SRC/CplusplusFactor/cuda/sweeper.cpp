@@ -29,8 +29,7 @@ class CudaSweeper final : public Sweeper<T> {
   };
 
   Count signals(Index width) const {
-    return width == 1 ? pivots_ * Count{sizeof(T) / sizeof(int)}
-                      : Count{fronts_} * divide_up(width, strip_columns);
+    return width == 1 ? pivots_ * Count{sizeof(T) / sizeof(int)} : Count{fronts_} * (width / column_group);
   }
 
   Work describe(const Plan& plan, const Level& level) {

@@ -1,7 +1,7 @@
 // Products on the double-precision tensor cores. Single-precision operands are widened on their way in.
 //
-// In a warp, lane 4 g + t holds A(g, t) and B(t, g) of each 8 x 4 and 4 x 8 operand, and C(g, 2 t) and C(g, 2
-// t + 1).
+// In a warp, lane 4 g + t holds A(g, t) and B(t, g) of each 8 x 4 and 4 x 8 operand. Of the product it
+// holds C(g, 2 t) and C(g, 2 t + 1).
 #pragma once
 
 #include "CplusplusFactor/cuda/launch.cuh"

@@ -28,9 +28,7 @@ __global__ void __launch_bounds__(threads) vector_kernel(Functor functor, Index 
     if (thread_index() >= Functor::maxima) return;
     double most = 0;
     for (const double value : by_warp[threadIdx.x]) most = fmax(most, value);
-    // Non-negative doubles are ordered as their bits are.
-    if (most > 0)
-      atomicMax(reinterpret_cast<long long*>(&maxima[column].value[threadIdx.x]), __double_as_longlong(most));
+    MemberMaxima::raise(maxima[column].value[threadIdx.x], most);
   }
 }
 

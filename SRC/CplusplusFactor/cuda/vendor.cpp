@@ -2,10 +2,19 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
+#include <cstdlib>
+
 #include "CplusplusFactor/cuda/cuda_backend.h"
 #include "base/error.h"
 
 namespace arborlu::detail::cuda {
+namespace {
+
+// At exit the libraries end before a global solver that was made earlier, whose handles must then be left.
+std::atomic<bool> ended{false};
+
+}  // namespace
 
 // cuSOLVER brings cuBLAS with it. The library's own RPATH says where the build found them.
 void* vendor_symbol(const char* name) {
@@ -13,6 +22,7 @@ void* vendor_symbol(const char* name) {
     const std::string file = fmt::format("libcusolver.so.{}", CUSOLVER_VER_MAJOR);
     void* const opened = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
     if (opened == nullptr) fail(ARBORLU_DEVICE_FAILURE, "cuSOLVER cannot be loaded: {}", dlerror());
+    std::atexit([] { ended = true; });
     return opened;
   }();
   void* const symbol = dlsym(library, name);
@@ -34,8 +44,12 @@ void check(cusolverStatus_t status, const char* doing) {
        "cuSOLVER failed {}: status {}", doing, static_cast<int>(status));
 }
 
-void destroy_blas(cublasHandle_t handle) { ARBORLU_VENDOR(cublasDestroy)(handle); }
-void destroy_solver(cusolverDnHandle_t handle) { ARBORLU_VENDOR(cusolverDnDestroy)(handle); }
+void destroy_blas(cublasHandle_t handle) {
+  if (!ended) ARBORLU_VENDOR(cublasDestroy)(handle);
+}
+void destroy_solver(cusolverDnHandle_t handle) {
+  if (!ended) ARBORLU_VENDOR(cusolverDnDestroy)(handle);
+}
 
 BlasHandle make_blas() {
   cublasHandle_t handle = nullptr;

@@ -15,7 +15,7 @@ struct Distribution {
   Distribution(const Tree& tree, Index order, const MappingRequest& request, int ranks)
       : mapping(map_tree(tree, order, request)), extents(ranks, Extent{0, 0}), positions(tree.positions()) {
     for (const int rank : mapping.holder) ++extents[rank].count;
-    for (int r = 1; r < ranks; ++r) extents[r].first = extents[r - 1].first + extents[r - 1].count;
+    line_up(extents);
     Array<Extent> next = extents;
     for (Index p = 0; p < tree.positions(); ++p) positions[next[mapping.holder[p]].first++] = p;
     for (const Index p : positions) rows.push_back(tree.row_order[p]);
@@ -43,7 +43,7 @@ class RankFactors {
         columns_(distribution.columns.empty() ? rows_ : mirror_(distribution.columns)),
         entries_(backend, plan.part),
         factors_(backend, plan.local, order),
-        solve_(backend, plan.local, factors_.view(), order, &factors_.spill()),
+        solve_(backend, plan.local, factors_.view(), order, factors_.spill()),
         post_(backend.device(), rank, sizeof(T)),
         scratch_rows_(solve_scratch_rows(plan)) {
     if (!plan.shared.empty()) backend.prepare_dense();
@@ -63,7 +63,7 @@ class RankFactors {
   }
   Count bytes_needed(Index columns) const {
     return factors_.bytes_needed() + solve_.bytes_needed(columns) +
-           std::max<Count>(scratch_size(columns) - scratch_.size(), 0) * Count{sizeof(T)};
+           scratch_.bytes_to_reserve(scratch_size(columns));
   }
 
   // No rank waits for the others before its first shared front. So its memory is taken before they meet.

@@ -12,8 +12,6 @@ namespace arborlu::detail {
 namespace {
 
 // Costs, in the flops that a core does in the same time.
-constexpr double entry_cost = 30;  // Of assembling one entry.
-constexpr double front_cost = 3000;
 constexpr double word_cost = 80;         // Of sending one entry.
 constexpr double message_cost = 2e5;     // For each rank of a shared front, and for each of its steps.
 constexpr double shared_slowdown = 1.1;  // Tiles are never spread quite evenly.
@@ -58,10 +56,7 @@ class Cutter {
   bool lighter(Index a, Index b) const { return std::pair(work_[a], a) < std::pair(work_[b], b); }
 
   double own_work(Index f) const {
-    const double size = tree_.size(f);
-    return (front_flops(tree_.pivots(f), tree_.updates(f)) + entry_cost * size * size) /
-               (request_.symmetric ? 2 : 1) +
-           front_cost;
+    return front_work(tree_.pivots(f), tree_.updates(f)) / (request_.symmetric ? 2 : 1);
   }
 
   double shared_time(Index f, Group group) const {
@@ -195,7 +190,6 @@ Mapping map_tree(const Tree& tree, Index order, const MappingRequest& request) {
   Mapping mapping{Array<Index>(tree.fronts(), as_parent),
                   {},
                   Array<int>(tree.positions()),
-                  invert(tree.row_order, order),
                   invert(tree.column_order, order)};
   Cutter(tree, request, mapping).run();
   std::sort(mapping.shared.begin(), mapping.shared.end(), [](const SharedFront& a, const SharedFront& b) {

@@ -58,8 +58,8 @@ struct Mapping {
   // Children come before parents, and small groups before large ones. Every rank takes its own in this order.
   std::vector<SharedFront> shared;
 
-  Array<int> holder;                           // For each position, the rank that has its pivot.
-  Array<Index> row_position, column_position;  // For each row and column of A; none outside the tree.
+  Array<int> holder;             // For each position, the rank that has its pivot.
+  Array<Index> column_position;  // For each column of A; none outside the tree.
 
   bool is_shared(Index f) const { return owner[f] < 0; }
   Group group_of(Index f) const { return is_shared(f) ? shared[~owner[f]].group : Group{owner[f]}; }

@@ -5,7 +5,6 @@
 namespace arborlu::detail {
 namespace {
 
-constexpr Count alignment = 32;  // Scalars, as in the rest of the arena.
 constexpr Index forever = std::numeric_limits<Index>::max();
 
 // Memory that is in use from one stage to another. The k-th shared front is assembled in stage 2 k, and
@@ -30,7 +29,7 @@ Count house(std::vector<Tenant> housed, std::vector<Tenant> waiting, Count floor
     for (const Tenant& other : housed) {
       if (other.span->offset >= tenant.end()) break;
       if (other.birth <= tenant.death && tenant.birth <= other.death)
-        tenant.span->offset = std::max(tenant.span->offset, round_up(other.end(), alignment));
+        tenant.span->offset = std::max(tenant.span->offset, round_up(other.end(), arena_alignment));
     }
     housed.insert(std::upper_bound(housed.begin(), housed.end(), tenant, lower), tenant);
     ceiling = std::max(ceiling, tenant.end());
@@ -48,7 +47,7 @@ Axis make_axis(const SharedFront& front, int parts, int mine) {
 Count take(FrontPart::Span& span, Count size) {
   return span.offset + std::exchange(span.size, span.size + size);
 }
-Count take_aligned(FrontPart::Span& span, Count size) { return take(span, round_up(size, alignment)); }
+Count take_aligned(FrontPart::Span& span, Count size) { return take(span, round_up(size, arena_alignment)); }
 
 // Sets the spans' sizes, and the offsets within them.
 void lay_out(FrontPart& part, bool symmetric) {
