@@ -14,16 +14,15 @@ from statistics import geometric_mean, median
 CASES = ["cd3d-64", "tet-30000", "helm3d-48", "stokes3d-28", "cd2d-1000", "circuit-1000000", "kkt-200000"]
 PHASES = ("analysis", "factor", "solve")
 WRONG = 1e-8
-RUNS = 3
 
 Figures = dict[str, float]
 
 
-def measure(program: Path, *arguments: str) -> Figures | None:
+def measure(program: Path, count: int, *arguments: str) -> Figures | None:
     """Prints one row of medians. Returns the figures if the answer is right."""
     if not program.exists():
         return None
-    runs = [subprocess.run([program, *arguments], capture_output=True, text=True, check=False) for _ in range(RUNS)]
+    runs = [subprocess.run([program, *arguments], capture_output=True, text=True, check=False) for _ in range(count)]
     name = " ".join([program.name.removeprefix("bench_"), *arguments[1:]])
     if failed := [run for run in runs if run.returncode != 0]:
         print(f"  {name:12} {failed[0].stderr.strip()}")
@@ -36,17 +35,17 @@ def measure(program: Path, *arguments: str) -> Figures | None:
     return figures if figures["error"] <= WRONG else None
 
 
-def compare(folder: Path, case: str) -> tuple[float, float] | None:
+def compare(folder: Path, case: str, runs: int) -> tuple[float, float] | None:
     """How many times faster the factorization and the whole first solve are."""
     print(Path(case).stem)
-    ours = measure(folder / "bench_cpu", case)
+    ours = measure(folder / "bench_cpu", runs, case)
     if ours is None:
         raise SystemExit("ArborLU did not solve it")
     share = ours["flops"] / ours["factor"] / ours["gemm_rate"]
     memory = ours["resident_bytes"] / ours["factor_bytes"]
     print(f"  {'':12} {share:.0%} of DGEMM's rate, resident {memory:.2f} times the factors")
-    peers = [measure(folder / name, case) for name in ("bench_mumps", "bench_pardiso")]
-    right = [f for f in (peers if any(peers) else [measure(folder / "bench_mumps", case, "tuned")]) if f]
+    peers = [measure(folder / name, runs, case) for name in ("bench_mumps", "bench_pardiso")]
+    right = [f for f in (peers if any(peers) else [measure(folder / "bench_mumps", runs, case, "tuned")]) if f]
     if not right:
         return None
     factor, whole = (min(f[key] for f in right) / ours[key] for key in ("factor", "whole"))
@@ -58,8 +57,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the programs are: build/TEST/bench")
     parser.add_argument("cases", nargs="*", default=CASES, help="FAMILY-SIZE or FILE.csr")
+    parser.add_argument("--runs", type=int, default=3, help="to take the median of")
     args = parser.parse_args()
-    ratios = [ratio for case in args.cases if (ratio := compare(args.folder.resolve(), case))]
+    ratios = [ratio for case in args.cases if (ratio := compare(args.folder.resolve(), case, args.runs))]
     if ratios:
         factor, whole = (geometric_mean(column) for column in zip(*ratios, strict=True))
         print(f"geometric mean: factor {factor:.2f}, whole {whole:.2f}")
