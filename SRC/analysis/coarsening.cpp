@@ -50,7 +50,7 @@ Index best_partner(const Graph& graph, Range block, std::span<const Index> clust
 // Numbers the block's clusters from 0.
 template <bool weighted>
 Block find_clusters(const Graph& graph, Range vertices, std::span<Index> cluster_of, RandomStream random) {
-  const Index size = cluster_size(graph), count = vertices.end - vertices.begin;
+  const Index size = cluster_size(graph), count = vertices.size();
   const Index heaviest = graph.total_weight / fewest_clusters;
   Block block{vertices, Array<Index>(count), {}};
   block.first.reserve(count + 1);

@@ -117,7 +117,7 @@ Graph with_room(Graph graph, Index room) {
 Array<Index> places_in(std::span<const Index> vertices, const std::vector<Range>& parts) {
   Array<Index> local(vertices.size());
   for (const Range part : parts) {
-    fork_ranges(part.end - part.begin, [&](Range range) {
+    fork_ranges(part.size(), [&](Range range) {
       for (Index k = range.begin; k < range.end; ++k) local[vertices[part.begin + k]] = k;
     });
   }
@@ -181,7 +181,7 @@ class Dissector {
     std::vector<Range> parts;
   };
 
-  static bool is_leaf(Range part) { return part.end - part.begin <= leaf_vertices; }
+  static bool is_leaf(Range part) { return part.size() <= leaf_vertices; }
 
   std::span<Index> at(Range range) { return std::span(order_).subspan(range.begin, range.size()); }
 

@@ -92,7 +92,7 @@ class Chunks {
   Array<Index> shared_;  // For each level of death, the latest shared chunk.
 };
 
-// What the one serial pass needs of a front, and what it leaves. Whole fronts would take it thrice as long.
+// What the one serial pass needs of a front, and what it leaves. Whole fronts are thrice the size.
 struct Lodging {
   Count factor;  // First the size of its panels, and then their offset.
   Spot update;   // Until it has a chunk, the offset is its size.

@@ -256,9 +256,7 @@ class Planner {
 
 RankPlan::RankPlan(const MappedTree& mapped, int rank, const Tuning& tuning, const Blocking& blocking,
                    Count spill_limit)
-    : part(mapped, rank),
-      local(make_plan(part.tree, part.pattern, mapped.symmetry, tuning)),
-      product(tuning.shared_product) {
+    : part(mapped, rank), local(make_plan(part.tree, part.pattern, mapped.symmetry, tuning)) {
   if (spill_limit > 0 && spill_limit < local.arena_size)
     if (auto spilling = make_spilling_plan(local, spill_limit)) local = std::move(*spilling);
   subtree_arena = local.arena_size;

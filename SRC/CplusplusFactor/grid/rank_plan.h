@@ -86,7 +86,6 @@ struct RankPlan {
   Lists lists;
   Count pivots = 0;  // Where the shared positions' diagonal lies, followed by their subdiagonal.
   Count factor_size = 0;
-  TileShape product;        // The most of one product, which keeps messages waiting.
   Count subtree_arena = 0;  // What the subtrees alone would need.
 };
 

@@ -53,6 +53,7 @@ class Elimination {
 
  private:
   static Queue leaving(Index k) { return k % 2 == 0 ? Queue::leaving : Queue::leaving_later; }
+  TileShape product() const { return plan_.local.tuning.shared_product; }
   Index position(Index k) const { return part_.position + front_.cuts[k]; }
 
   // The front from this rank's first row in or after tile i, in the columns of its tile j.
@@ -87,7 +88,7 @@ class Elimination {
       do {
         count += front_.width(j);
         j += columns_.parts;
-      } while (!symmetric_ && j < end && count + front_.width(j) <= plan_.product.columns);
+      } while (!symmetric_ && j < end && count + front_.width(j) <= product().columns);
       visit(first, count);
     }
   }
@@ -107,11 +108,11 @@ class Elimination {
       const Index i = symmetric_ ? std::max(row_tiles.begin, j) : row_tiles.begin;
       const Index rows = rows_.before[row_tiles.end] - rows_.before[i];
       const Matrix a = left(k).from(rows_.before[i] - rows_.before[k + 1], 0), c = strip(i, j);
-      for (Index first = 0; first < rows; first += plan_.product.rows) {
+      for (Index first = 0; first < rows; first += product().rows) {
         post_.poll();
         if (awaited_ != none && post_.is_due(Queue::urgent)) make_panels(std::exchange(awaited_, none));
-        kernels_.subtract(std::min(rows - first, plan_.product.rows), count, front_.width(k),
-                          a.from(first, 0), top_at(k, j), true, c.from(first, 0));
+        kernels_.subtract(std::min(rows - first, product().rows), count, front_.width(k), a.from(first, 0),
+                          top_at(k, j), true, c.from(first, 0));
       }
     });
   }
