@@ -3,8 +3,9 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 # The eight drivers differ only in main.cpp's macros, so the rest is compiled once.
-add_library(arborlu_driver OBJECT driver/driver.cpp driver/job.cpp driver/options.cpp driver/outputs.cpp
-            driver/problem.cpp driver/progress.cpp driver/report.cpp driver/summary.cpp driver/world.cpp)
+add_library(arborlu_driver OBJECT driver/driver.cpp driver/job.cpp driver/known_solution.cpp driver/options.cpp
+            driver/outputs.cpp driver/problem.cpp driver/progress.cpp driver/report.cpp driver/streams.cpp
+            driver/summary.cpp driver/world.cpp)
 target_link_libraries(arborlu_driver PRIVATE arborlu CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt)
 if(ARBORLU_MPI)
   target_link_libraries(arborlu_driver PRIVATE MPI::MPI_CXX)

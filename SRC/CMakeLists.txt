@@ -26,16 +26,18 @@ set_source_files_properties(ordering/private_metis.cpp PROPERTIES COMPILE_DEFINI
 arborlu_layer(analysis arborlu_ordering)
 arborlu_layer(plan arborlu_analysis)
 arborlu_layer(CplusplusFactor arborlu_plan arborlu_device)
-arborlu_layer(CplusplusFactor/cpu arborlu_cplusplusfactor)
+arborlu_layer(CplusplusFactor/lowrank arborlu_cplusplusfactor)
+arborlu_layer(CplusplusFactor/cpu arborlu_lowrank)
 # Otherwise GCC does not vectorise a loop that chooses between two results.
 set_source_files_properties(CplusplusFactor/cpu/small_front.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
-# At -O3, GCC turns these loops over lists into gathers and scatters, which are slower.
-set_source_files_properties(CplusplusFactor/cpu/runs.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# At -O3, GCC turns the loops over lists into gathers and scatters, and unrolls the short ones, which is slower.
+set_source_files_properties(CplusplusFactor/cpu/parcel_kernels.cpp CplusplusFactor/cpu/teams.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 set_source_files_properties(CplusplusFactor/cpu/blas_library.cpp PROPERTIES COMPILE_DEFINITIONS ARBORLU_BLAS_FILES=${ARBORLU_BLAS_FILES})
 if(ARBORLU_CUDA)
-  arborlu_layer(CplusplusFactor/cuda arborlu_cplusplusfactor arborlu_gpu CUDA::cublas CUDA::cusolver ${CMAKE_DL_LIBS})
+  arborlu_layer(CplusplusFactor/cuda arborlu_lowrank arborlu_gpu CUDA::cublas CUDA::cusolver ${CMAKE_DL_LIBS})
 else()
-  arborlu_layer(CplusplusFactor/no_cuda arborlu_cplusplusfactor arborlu_gpu)
+  arborlu_layer(CplusplusFactor/no_cuda arborlu_lowrank arborlu_gpu)
   add_library(arborlu_cuda ALIAS arborlu_no_cuda)
 endif()
 arborlu_layer(CplusplusFactor/grid arborlu_cplusplusfactor arborlu_comm)
@@ -67,7 +69,7 @@ arborlu_check_includes()
 
 # These layers only direct the work, once for each scalar type, and inlining doubles the time to compile them.
 # Below -O2, GCC keeps the empty loops that make and destroy an Array's elements.
-foreach(layer cplusplusfactor grid adapters results matrix refine system queries factors saved api capi)
+foreach(layer cplusplusfactor lowrank grid adapters results matrix refine system queries factors saved api capi)
   target_compile_options(arborlu_${layer} PRIVATE "$<$<CONFIG:Release>:-O2;-fno-inline-functions>" $<$<CONFIG:None>:-O0>)
 endforeach()
 set_source_files_properties(CplusplusFactor/grid/trial_panel.cpp CplusplusFactor/reorder.cpp

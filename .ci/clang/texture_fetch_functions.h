@@ -10,4 +10,5 @@ template <class T> __attribute__((device)) T __ldcv(const T*);
 template <class T> __attribute__((device)) void __stcg(T*, T);
 template <class T> __attribute__((device)) void __stcs(T*, T);
 __attribute__((device)) int __reduce_max_sync(unsigned, int);
+template <class T> __attribute__((device)) T __reduce_add_sync(unsigned, T);
 // clang-format on

@@ -7,6 +7,7 @@
 #include "arborlu.hpp"
 #include "job.h"
 #include "outputs.h"
+#include "streams.h"
 
 namespace arborlu::driver {
 namespace {
@@ -25,23 +26,17 @@ int exit_status(arborlu_status status) {
 // Runs `work` and says whether it succeeded. Rank 0 prints a failure, and the first is kept in the outcome.
 template <class Work>
 bool attempt(const Program& program, const World& world, Outcome& outcome, Work work) {
-  const auto failed = [&](arborlu_status status, const char* message) {
+  try {
+    work();
+    return true;
+  } catch (const std::exception& error) {
+    const auto [status, message] = describe(error);
     if (world.is_first()) std::fprintf(stderr, "%s: %s\n", program.name, message);
     if (outcome.status == ARBORLU_SUCCESS) {
       outcome.status = status;
       outcome.message = message;
     }
     return false;
-  };
-  try {
-    work();
-    return true;
-  } catch (const Exception& error) {
-    return failed(error.status(), error.what());
-  } catch (const std::bad_alloc&) {
-    return failed(ARBORLU_OUT_OF_MEMORY, "out of memory");
-  } catch (const std::exception& error) {
-    return failed(ARBORLU_INTERNAL_ERROR, error.what());
   }
 }
 
@@ -49,7 +44,7 @@ arborlu_status solve_and_write(const Program& program, const World& world, const
   Job job(program, world, options);
   Outcome& outcome = job.outcome();
   const auto write_report = [&] {
-    if (!options.report.empty())
+    if (world.is_first() && !options.report.empty())
       check_io(arborlu_write_text(options.report.c_str(), json_report(program, options, outcome).c_str()));
   };
   attempt(program, world, outcome, [&] {
@@ -59,13 +54,13 @@ arborlu_status solve_and_write(const Program& program, const World& world, const
     });
     job.solve();
   });
-  if (!world.is_first()) return outcome.status;
   // Only status 0 writes a solution, so that comes after all else that can fail. The report is written again
   // if a later step changes the status.
   attempt(program, world, outcome, write_report);
   const arborlu_status reported = outcome.status;
-  if (!options.quiet) attempt(program, world, outcome, [&] { print(summary(program, options, outcome)); });
-  if (outcome.status == ARBORLU_SUCCESS && !options.out.empty())
+  if (world.is_first() && !options.quiet)
+    attempt(program, world, outcome, [&] { print(summary(program, options, outcome)); });
+  if (world.from_first(outcome.status) == ARBORLU_SUCCESS && !options.out.empty())
     attempt(program, world, outcome, [&] { job.write_solution(); });
   if (outcome.status != reported) attempt(program, world, outcome, write_report);
   return outcome.status;

@@ -1,6 +1,7 @@
 #include "job.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
@@ -17,6 +18,13 @@ constexpr double most_ranks = 1e6;  // Keeps the product in an int. The library 
 double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+double peak_resident_bytes() {
+  constexpr double unit = 1024;  // Of Linux's count.
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return unit * static_cast<double>(usage.ru_maxrss);
 }
 
 }  // namespace
@@ -49,6 +57,9 @@ void Job::create_solver() {
   check(arborlu_set_option(created, ARBORLU_OPTION_FACTORIZATIONS, options_.factorizations));
   check(arborlu_set_option(created, ARBORLU_OPTION_MEMORY_LIMIT, options_.memory_limit));
   check(arborlu_set_option(created, ARBORLU_OPTION_MIXED, options_.mixed ? 1 : 0));
+  check(arborlu_set_option(created, ARBORLU_OPTION_COMPRESS, options_.compress));
+  check(arborlu_set_real_option(created, ARBORLU_REAL_OPTION_COMPRESSION_TOLERANCE,
+                                options_.compression_tolerance));
   check(arborlu_set_option(created, ARBORLU_OPTION_REPAIR_LIMIT, options_.repair_limit));
   check(arborlu_set_real_option(created, ARBORLU_REAL_OPTION_TOLERANCE, options_.tolerance));
   check(arborlu_set_real_option(created, ARBORLU_REAL_OPTION_PIVOT_THRESHOLD, options_.pivot_threshold));
@@ -63,8 +74,15 @@ double Job::solve_columns() {
   });
 }
 
-void Job::read() {
-  problem_.emplace(options_, program_.scalar, loaded_);
+// Rank 0 gives a batch or a rectangular matrix whole. A saved solver has A's entries in the order that they
+// were given in, which must be the file's for any number of ranks.
+bool Job::divides_rows() const {
+  return world_.size() > 1 && options_.batch == 0 && !options_.least_squares && options_.load.empty() &&
+         options_.save.empty();
+}
+
+void Job::read(const World& holders) {
+  problem_.emplace(holders, options_, program_.scalar, loaded_);
   a_ = problem_->a();
   b_ = problem_->b();
   x_ = problem_->x();
@@ -76,6 +94,9 @@ void Job::read() {
     throw Exception(ARBORLU_INVALID_INPUT,
                     fmt::format("{}: its entries are not those that were saved in {}, or not in their order",
                                 options_.source(), options_.load));
+  if (holders.size() == 1) return;
+  const Rows own = holders.own_rows(a_.n);
+  check(arborlu_set_local_rows(solver_.get(), own.first, own.count));
 }
 
 // A load counts as the analysis.
@@ -99,7 +120,7 @@ void Job::analyse() {
 
 void Job::factor() {
   if (options_.load.empty()) return check(arborlu_factor(solver_.get()));
-  if (world_.from_first(problem_ && problem_->has_values_of(loaded_)) == 0)
+  if (!world_.from_first(problem_ && problem_->has_values_of(loaded_)))
     check(arborlu_refactor(solver_.get(), a_.values, ARBORLU_HOST_MEMORY));
 }
 
@@ -118,14 +139,26 @@ void Job::predict() {
                     std::max(options_.grid_layers, 1)};
   const auto ranks = static_cast<int>(std::min(1.0 * grid.rows * grid.columns * grid.layers, most_ranks));
   std::vector<arborlu_share> shares(ranks);
-  timed("Planning", [&] { check(arborlu_predict_shares(solver_.get(), ranks, &grid, shares.data())); });
+  std::vector<double> resident(ranks);
+  timed("Planning", [&] {
+    check(arborlu_predict_memory(solver_.get(), ranks, &grid, b_.columns, shares.data(), resident.data()));
+  });
   outcome_.grid = grid;
   outcome_.shares = std::move(shares);
+  if (outcome_.statistic(ARBORLU_STAT_DEVICE) != static_cast<int>(ARBORLU_DEVICE_CPU)) return;
+  for (double& bytes : resident) bytes += resident_at_start_ + problem_->bytes() / ranks;
+  outcome_.resident_bytes = std::move(resident);
 }
 
 void Job::collect_shares() {
   outcome_.shares.resize(world_.size());
   check(arborlu_get_shares(solver_.get(), outcome_.shares.data()));
+}
+
+void Job::collect_resident_bytes() {
+  outcome_.resident_bytes.assign(world_.size(), 0);
+  outcome_.resident_bytes[world_.rank()] = peak_resident_bytes();
+  world_.take_largest(outcome_.resident_bytes);
 }
 
 void Job::repeat() {
@@ -143,7 +176,7 @@ void Job::repeat() {
 // The inertia and the determinant are those of the user's matrix, and so of a batch's first member. The
 // solution has passed its own check, so the run succeeds even if the inertia cannot be verified.
 void Job::find_inertia() {
-  if (world_.from_first(problem_ && problem_->is_hermitian()) == 0) return;
+  if (!world_.from_first(problem_ && problem_->is_hermitian())) return;
   const auto find = options_.batch > 0 ? arborlu_get_member_inertias : arborlu_get_inertia;
   std::vector<std::int64_t> counts(std::size_t{3} * std::max(options_.batch, 1));
   if (find(solver_.get(), counts.data()) == ARBORLU_SUCCESS)
@@ -183,19 +216,24 @@ void Job::factor_and_solve() {
 
 void Job::solve() {
   create_solver();
+  resident_at_start_ = peak_resident_bytes();
   if (!options_.load.empty()) load();
-  outcome_.seconds.read = timed("Reading", [&] { world_.on_first([&] { read(); }); });
+  outcome_.seconds.read =
+      timed("Reading", [&] { divides_rows() ? read(world_) : world_.on_first([&] { read(alone_); }); });
   if (options_.load.empty()) analyse();
   outcome_.solver = solver_.get();
-  if (!options_.dry_run) return factor_and_solve();
-  predict();
-  save();
+  if (options_.dry_run) {
+    predict();
+    save();
+  } else {
+    factor_and_solve();
+    collect_resident_bytes();
+  }
 }
 
 void Job::write_solution() const {
-  const Progress progress("Writing", options_.quiet);
-  const arborlu_io_options io{ARBORLU_FILE_AUTO, options_.threads, 0, 0};
-  check_io(arborlu_write_dense(options_.out.c_str(), program_.scalar, a_.n, &io, &x_));
+  const Progress progress("Writing", options_.quiet || !world_.is_first());
+  if (problem_) problem_->write_x(options_.out);
 }
 
 }  // namespace arborlu::driver

@@ -15,7 +15,8 @@ class Job {
   Job(const Program& program, const World& world, const Options& options)
       : program_(program), world_(world), options_(options) {}
 
-  // These throw for any status but success, and leave what they found so far in the outcome.
+  // These are collective. They throw for any status but success, and leave what they found so far in the
+  // outcome.
   void solve();
   void write_solution() const;
 
@@ -36,9 +37,11 @@ class Job {
   void repeat();
   void find_inertia();
   void estimate();
-  void read();
+  bool divides_rows() const;
+  void read(const World& holders);
   void predict();
   void collect_shares();
+  void collect_resident_bytes();
   void check(arborlu_status status) const;
   template <class Work>
   double timed(const std::string& activity, Work work) const;
@@ -46,10 +49,12 @@ class Job {
   const Program& program_;
   const World& world_;
   const Options& options_;
-  std::optional<Problem> problem_;  // Only rank 0 reads the system.
+  const World alone_;
+  std::optional<Problem> problem_;  // Unless the rows are divided, only rank 0 has it.
   arborlu_matrix a_{}, loaded_{};
   arborlu_dense b_{}, x_{};
   std::unique_ptr<arborlu_solver, Destroy> solver_;
+  double resident_at_start_ = 0;  // What the process holds before it has a matrix.
   Outcome outcome_;
 };
 

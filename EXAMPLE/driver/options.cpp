@@ -112,6 +112,18 @@ void add_solver_options(CLI::App& app, Options& o) {
             "How many the ordering should expect, which decides its effort (default: 10)");
   add_count(app, "--repeat", o.repeat, 0, largest_count, "More factorizations and solves, for median times");
   app.add_flag("--mixed", o.mixed, "Single-precision factors, for as long as they give checked answers");
+  CLI::Option* const compress =
+      app.add_flag("--compress{0}")
+          ->description("Low-rank factors; --compress=TOL sets their first tolerance (default: 1e-4)")
+          ->check(CLI::Number.description(""))
+          ->each([&o](const std::string& tolerance) {
+            o.compress = ARBORLU_ALWAYS;
+            o.compression_tolerance = std::strtod(tolerance.c_str(), nullptr);
+          });
+  app.add_flag_callback(
+         "--no-compress", [&o] { o.compress = ARBORLU_NEVER; },
+         "Exact factors, even where they do not fit the device")
+      ->excludes(compress);
   app.add_flag("--determinant", o.determinant, "Also find the determinant");
   app.add_flag("--condition", o.condition, "Also estimate the 1-norm condition number");
 }

@@ -17,10 +17,10 @@ struct Options {
   std::optional<arborlu_symmetry> symmetry;  // Unset: believe the header.
   arborlu_device device = ARBORLU_DEVICE_AUTO;
   arborlu_ordering ordering = ARBORLU_ORDERING_AUTO;
-  arborlu_choice matching = ARBORLU_AUTO;
+  arborlu_choice matching = ARBORLU_AUTO, compress = ARBORLU_AUTO;
   std::int64_t memory_limit = 0;
-  double tolerance = 0, pivot_threshold = 0;  // 0: the solver chooses.
-  int repair_limit = -1;                      // No limit.
+  double tolerance = 0, pivot_threshold = 0, compression_tolerance = 0;  // 0: the solver chooses.
+  int repair_limit = -1;                                                 // No limit.
   int factorizations = 0;
   int threads = 0;
   int repeat = 0;

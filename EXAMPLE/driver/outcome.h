@@ -30,7 +30,8 @@ struct Outcome {
   std::array<double, 2> determinant_phase{};
   Seconds seconds;
   arborlu_grid grid{1, 1, 1};
-  std::vector<arborlu_share> shares;  // Of each rank, once all is done. A dry run predicts them.
+  std::vector<arborlu_share> shares;   // Of each rank, once all is done. A dry run predicts them.
+  std::vector<double> resident_bytes;  // The peak of each process, likewise. A dry run predicts it for CPUs.
 
   double statistic(arborlu_statistic which) const { return arborlu_get_statistic(solver, which); }
 };

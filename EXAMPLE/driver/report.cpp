@@ -1,4 +1,5 @@
-// The JSON report. Every field but the inertia is always there, and null where the run did not get to it.
+// The JSON report. Every field but the inertia and the compression is always there, and null where the run
+// did not get to it.
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -65,6 +66,11 @@ std::string json_report(const Program& program, const Options& options, const Ou
   report["determinant_phase"] = outcome.log_abs_determinant ? Json(outcome.determinant_phase) : Json();
   report["condition_estimate"] = or_null(outcome.condition_estimate);
   report["mixed"] = outcome.solver != nullptr ? Json(outcome.statistic(ARBORLU_STAT_MIXED) != 0) : Json();
+  if (outcome.solver != nullptr && outcome.statistic(ARBORLU_STAT_COMPRESSION_TOLERANCE) > 0)
+    report["compression"] = {{"tolerance", outcome.statistic(ARBORLU_STAT_COMPRESSION_TOLERANCE)},
+                             {"saved_bytes", count(outcome, ARBORLU_STAT_SAVED_BYTES)},
+                             {"mean_rank", outcome.statistic(ARBORLU_STAT_MEAN_RANK)},
+                             {"largest_rank", count(outcome, ARBORLU_STAT_LARGEST_RANK)}};
   report["batch"] = options.batch;
   if (outcome.inertia) report["inertia"] = *outcome.inertia;
   report["dry_run"] = options.dry_run;
@@ -75,6 +81,8 @@ std::string json_report(const Program& program, const Options& options, const Ou
                      {"factor_bytes", std::llround(share.factor_bytes)},
                      {"peak_bytes", std::llround(share.peak_bytes)},
                      {"sent_bytes", std::llround(share.sent_bytes)}});
+  Json& resident = report["resident_bytes"];
+  for (const double bytes : outcome.resident_bytes) resident.push_back(std::llround(bytes));
   Json& seconds = report["seconds"];
   seconds["read"] = or_null(outcome.seconds.read);
   seconds["analysis"] = or_null(outcome.seconds.analysis);

@@ -80,6 +80,14 @@ std::string grid_lines(const Outcome& o, bool predicted) {
   return text + share_line("mean", mean) + share_line("most", most);
 }
 
+std::string resident_line(const Outcome& o) {
+  const std::vector<double>& bytes = o.resident_bytes;
+  if (bytes.size() < 2) return "";
+  return fmt::format("Peak resident memory: {} on rank 0, and at most {} on another\n",
+                     size_in_words(bytes[0]),
+                     size_in_words(*std::max_element(bytes.begin() + 1, bytes.end())));
+}
+
 std::string result_lines(const Outcome& o) {
   if (o.status != ARBORLU_SUCCESS || !o.seconds.solve) return "";
   std::string text;
@@ -93,7 +101,14 @@ std::string result_lines(const Outcome& o) {
                 ? fmt::format("Determinant: {}exp({:.15g})\n", re < 0 ? "-" : "", *o.log_abs_determinant)
                 : fmt::format("Determinant: ({:.6f}{:+.6f}i) exp({:.15g})\n", re, im, *o.log_abs_determinant);
   if (o.condition_estimate) text += fmt::format("Condition estimate: {:.2e}\n", *o.condition_estimate);
-  if (o.statistic(ARBORLU_STAT_MIXED) != 0) text += "The factors are in single precision\n";
+  if (const double tolerance = o.statistic(ARBORLU_STAT_COMPRESSION_TOLERANCE); tolerance > 0)
+    text += fmt::format(
+        "The factors are compressed to {:.0e}, which saves {}{}: mean rank {:.1f}, largest {:.0f}\n",
+        tolerance, size_in_words(o.statistic(ARBORLU_STAT_SAVED_BYTES)),
+        o.shares.size() > 1 ? " on rank 0" : "", o.statistic(ARBORLU_STAT_MEAN_RANK),
+        o.statistic(ARBORLU_STAT_LARGEST_RANK));
+  else if (o.statistic(ARBORLU_STAT_MIXED) != 0)
+    text += "The factors are in single precision\n";
   if (const double members = o.statistic(ARBORLU_STAT_MEMBERS); members > 0)
     text += fmt::format("A batch of {:.0f}: entries, flops and times are those of all\n", members);
   if (o.forward_error) text += fmt::format("||X - Xtrue|| / ||X|| = {:e}\n", *o.forward_error);
@@ -112,7 +127,8 @@ std::string summary(const Program& program, const Options& options, const Outcom
              outcome.statistic(ARBORLU_STAT_DEVICE) == static_cast<int>(ARBORLU_DEVICE_GPU) ? "GPU" : "CPU",
              threads, threads == 1 ? "" : "s") +
          time_line("READ time", *outcome.seconds.read) + analysis_lines(outcome) + factor_lines(outcome) +
-         solve_lines(outcome) + grid_lines(outcome, options.dry_run) + result_lines(outcome);
+         solve_lines(outcome) + grid_lines(outcome, options.dry_run) + resident_line(outcome) +
+         result_lines(outcome);
 }
 
 }  // namespace arborlu::driver

@@ -11,8 +11,8 @@
 namespace arborlu::detail {
 
 template <class T>
-using VectorFunctor =
-    std::variant<FillSlots<T>, Exchange<T>, DivideByPivots<T>, MoveRows<T>, MoveEntries<T>, PlaceEntries<T>>;
+using VectorFunctor = std::variant<FillSlots<T>, Exchange<T>, DivideByPivots<T>, MoveRows<T>, MoveEntries<T>,
+                                   PickEntries<T>, PlaceEntries<T>>;
 
 template <class T>
 // This is defined in functors/row_functor.h, so that the factorization's sources need not parse it.
@@ -26,6 +26,8 @@ template <class T>
 class Sweeper {
  public:
   virtual ~Sweeper() = default;
+  virtual Count bytes_needed(Index /*width*/) const { return 0; }  // Beyond what is held now.
+  virtual bool divides() const { return false; }  // Whether it takes sweeps that have divisors.
   virtual void begin_sweep(Index /*width*/) {}
   virtual void forward(const Sweep<T>& sweep, Index level) = 0;
   virtual void backward(const Sweep<T>& sweep, Index level) = 0;
@@ -42,18 +44,27 @@ class Backend {
 
   // Runs a functor for 0 .. count - 1.
   virtual void marshal(Index count, const Marshaller<T>& functor) = 0;
-  virtual void for_each(Index rows, Index columns, const VectorFunctor<T>& functor) = 0;
+  virtual void for_each(Count rows, Index columns, const VectorFunctor<T>& functor) = 0;
   // `maxima` has one entry for each column, and is needed only by functors that have maxima.
-  virtual void for_rows(Index rows, Index columns, const RowFunctor<T>& functor,
+  virtual void for_rows(Count rows, Index columns, const RowFunctor<T>& functor,
                         Maxima* maxima = nullptr) = 0;
   // Gives each task a team that suits fronts of `rows` rows.
   virtual void for_teams(Index tasks, Index rows, const TeamFunctor<T>& functor) = 0;
+
+  // Gives a view's fronts the entries of A. The functor's arrays may be read until the factorization ends.
+  virtual void take_entries(const FrontView<T>& /*view*/, EntryIndex entries, const FillSlots<T>& fill) {
+    for_each(entries, 1, fill);
+  }
+  // A back end may keep some factors elsewhere. Anything but a sweep must call this before it reads the
+  // arena.
+  virtual void complete_arena(const FrontView<T>& /*view*/) {}
 
   // Takes each front of a fused batch from assembly to update.
   virtual void factor_fused(const FrontView<T>& view, const Batch& batch) = 0;
 
   // For a back end that has tasks. They assemble the fronts too, so it gets no operation with a gather.
   virtual void sort_slots(const SlotSort& /*sort*/) {}
+  virtual void scale_spots(Spot* /*spots*/, EntryIndex /*count*/, const FillSlots<T>& /*scaling*/) {}
   virtual void run_tasks(const FrontView<T>& /*view*/, const TaskView<T>& /*list*/) {}
 
   // For any other. The first runs only the gathers, and the second adds A's entries to the panels.

@@ -13,11 +13,11 @@ struct EntryLines {
 
 // These take the place of the Assembly's arrays of the same names.
 struct DeviceSlots {
-  Buffer<Index> slots;
+  Buffer<EntryIndex> slots;
   Buffer<Place> places;
 
   // These if they have been found, and otherwise the assembly's.
-  const Index* slots_or(const Assembly& assembly, Mirrors& mirror) const {
+  const EntryIndex* slots_or(const Assembly& assembly, Mirrors& mirror) const {
     return assembly.slots.empty() ? slots.data() : mirror(assembly.slots);
   }
   const Place* places_or(const Assembly& assembly, Mirrors& mirror) const {
@@ -26,7 +26,7 @@ struct DeviceSlots {
 };
 
 // Fills `slots`, and returns Assembly::slot_start.
-using FindSlots = Array<Index> (*)(Device& device, const Tree& tree, const Pattern& a, EntryLines lines,
-                                   bool symmetric, DeviceSlots& slots);
+using FindSlots = Array<EntryIndex> (*)(Device& device, const Tree& tree, const Pattern& a, EntryLines lines,
+                                        bool symmetric, DeviceSlots& slots);
 
 }  // namespace arborlu::detail

@@ -14,6 +14,7 @@ DeviceTasks<T>::DeviceTasks(Backend<T>& backend, const Plan& plan)
   counters_ = lists.counters;
   all_.tasks = mirror_(lists.tasks);
   all_.nodes = mirror_(lists.nodes);
+  all_.signals = mirror_(lists.signals);
   all_.row_cuts = mirror_(lists.row_cuts);
   all_.column_cuts = lists.column_cuts.empty() ? all_.row_cuts : mirror_(lists.column_cuts);
   all_.tile_slots = sort_.tile_slots = tile_slots_.reserve(device, lists.tiles);
@@ -28,13 +29,13 @@ DeviceTasks<T>::DeviceTasks(Backend<T>& backend, const Plan& plan)
 }
 
 template <class T>
-const Spot* DeviceTasks<T>::arrange_slots(Index* slots, EntryIndex entries, const Place* places,
-                                          Index* scratch) {
+const Spot* DeviceTasks<T>::arrange_slots(EntryIndex* slots, EntryIndex entries, const Place* places) {
+  const Buffer<EntryIndex> scratch(backend_.device(), sort_.slot_count);
   sort_.slots = slots;
   sort_.entries = entries;
   sort_.places = places;
-  sort_.moved = scratch;
-  backend_.device().zero(tile_slots_.data(), tile_slots_.size() * Count{sizeof(Range)});
+  sort_.moved = scratch.data();
+  backend_.device().zero(tile_slots_.data(), tile_slots_.size() * Count{sizeof(EntryRange)});
   backend_.sort_slots(sort_);
   backend_.device().synchronize();
   return spots_.data();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "CplusplusFactor/marshalled.h"
+#include "plan/tasks.h"
 
 namespace arborlu::detail {
 
@@ -12,9 +13,14 @@ class DeviceTasks {
 
   Index counters() const { return counters_; }
 
-  // Renumbers the slot of each entry so that each tile has a range of them, and returns their spots. The
-  // places are not needed afterwards. The scratch has an Index for each slot.
-  const Spot* arrange_slots(Index* slots, EntryIndex entries, const Place* places, Index* scratch);
+  // Gives each tile a range of slots, and returns their spots. Neither array is needed afterwards.
+  const Spot* arrange_slots(EntryIndex* slots, EntryIndex entries, const Place* places);
+  Count bytes_to_arrange() const { return sort_.slot_count * Count{sizeof(EntryIndex)}; }
+
+  // Gives the spots the scale factors of their entries.
+  void adopt_scaling(const FillSlots<T>& scaling) const {
+    backend_.scale_spots(sort_.spots, sort_.slot_count, scaling);
+  }
 
   // The counters must be cleared before a factorization's first job.
   void run(Index job, const FrontView<T>& view, const Marshalled<T>& ops, int* counters) const;
@@ -24,7 +30,7 @@ class DeviceTasks {
   Mirrors mirror_;
   std::vector<TaskLists::List> lists_;
   Index counters_ = 0;
-  Buffer<Range> tile_slots_;
+  Buffer<EntryRange> tile_slots_;
   Buffer<Spot> spots_;
   TaskView<T> all_{};
   SlotSort sort_{};

@@ -17,7 +17,7 @@ struct ScaledMatrix {
   EntryIndex entries;
   const double *row_scale, *column_scale;
 
-  void fill_slots(Backend<T>& backend, const Index* slots, T* scaled) const {
+  void fill_slots(Backend<T>& backend, const EntryIndex* slots, T* scaled) const {
     backend.for_each(entries, 1, FillSlots<T>{values, rows, columns, slots, row_scale, column_scale, scaled});
   }
 };
@@ -33,6 +33,11 @@ struct FactorCounts {
   Count levels = 0, factor_bytes = 0, spilled_bytes = 0;
   Count fused_fronts = 0, marshalled = 0, batched_lu = 0, batched_trsm = 0, batched_gemm = 0;
   Count dense_factors = 0, dense_products = 0;
+
+  // Of compressed factors. Until they are made, every tile counts as dense.
+  Count saved_bytes = 0;    // That the same scalar type would take beyond factor_bytes.
+  Count pending_bytes = 0;  // That the tiles may take beyond bytes_needed().
+  Count low_rank_tiles = 0, rank_sum = 0, largest_rank = 0;
 };
 
 template <class T>
@@ -43,6 +48,26 @@ struct PivotValues {
 
 template <class T>
 struct AnyStoredFactors;
+
+// Takes a plan's factors out of the arena as they are made, and solves with what it keeps of them.
+template <class T>
+class CompressedFactors : public Sweeper<T> {
+ public:
+  virtual Count bytes_to_take() const = 0;  // The least that a factorization adds to what is held now.
+  virtual void take(const FrontView<T>& view, Index level) = 0;  // Each level in turn. Waits for the device.
+  virtual void describe(FactorCounts& counts) const = 0;
+};
+
+// Empty for exact factors. The plan must outlive the result.
+template <class T>
+using Compressor = std::function<std::shared_ptr<CompressedFactors<T>>(const Plan&)>;
+
+template <class T>
+Tuning tuning_for(const Backend<T>& backend, const Compressor<T>& compressor) {
+  Tuning tuning = backend.tuning();
+  tuning.compresses = static_cast<bool>(compressor);
+  return tuning;
+}
 
 // The factors of one tree, in its pivot order.
 template <class T>
@@ -61,10 +86,15 @@ class Factorization {
   // Returns the PivotFlag bits. The factors are complete whatever they say.
   virtual int factor(const ScaledMatrix<T>& a) = 0;
 
+  // Queues the same for new values under the scaling of the last factorization, and returns where on the
+  // device the flags will be. Factors that cannot do so queue nothing, and return null.
+  virtual int* queue_refactor(const ScaledMatrix<T>& /*a*/) { return nullptr; }
+
   // x := op(A)^-1 b, for at most most_columns, in the rows and columns of the tree. x may be b.
   virtual void apply(const ScaledMatrix<T>& a, arborlu_operation operation, Columns<const T> b, Columns<T> x,
                      Index columns) = 0;
 
+  // On a grid this is collective, and gives those for which the rank answers: see TreeShare.
   virtual PivotValues<T> pivots() = 0;
 
   // Takes the memory of the factors, if no factorization has done so yet. It is not collective.
@@ -76,19 +106,23 @@ class Factorization {
   // Of Hermitian factors: see MeasureCancellation. Infinity unless this device holds all of them, as T.
   virtual double cancellation() { return INFINITY; }
 
-  // The update of the tree's last front, scaled as A is. Null unless this device holds it, whole and as T.
-  virtual Columns<const T> last_update() const { return {nullptr, 0}; }
+  // Whether this device has kept its part of the update of the tree's last front, as T.
+  virtual bool has_update() const { return false; }
+  // That update, scaled as A is. On a grid this is collective, and only rank 0 gets it.
+  virtual Columns<const T> last_update() { return {nullptr, 0}; }
 };
 
 struct SearchRequest {
   Symmetry symmetry;
   Thresholds thresholds;
-  double growth;  // The search is abandoned once delays have multiplied the work by this.
+  double growth;          // The search is abandoned once delays have multiplied the work by this.
+  bool may_skip = false;  // The largest fronts may keep their order unsearched, if those below them all did.
 };
 
 struct SearchResult {
   Tree tree;
-  Count delayed;  // Pivots that left their own front.
+  Count delayed;            // Pivots that left their own front.
+  bool is_complete = true;  // No front was skipped.
 };
 
 // Makes factorizations and searches for their pivots: in one process, or on a grid of them.
@@ -104,6 +138,7 @@ class Engine {
 
 // The back end must outlive it. Without `find_slots`, the host places the entries of A in the fronts.
 template <class T>
-std::unique_ptr<Engine<T>> make_local_engine(Backend<T>& backend, FindSlots find_slots = nullptr);
+std::unique_ptr<Engine<T>> make_local_engine(Backend<T>& backend, FindSlots find_slots = nullptr,
+                                             Compressor<T> compressor = {});
 
 }  // namespace arborlu::detail

@@ -2,14 +2,31 @@
 
 #include <algorithm>
 
+#include "CplusplusFactor/sources.h"
 #include "base/progress.h"
 #include "device/stream_ordered.h"
 
 namespace arborlu::detail {
+namespace {
+
+// Tasks read A's own values. The host lists where each slot's entry comes from.
+template <class T>
+Count slot_scalars(const Plan& plan) {
+  const Count slots = plan.assembly->slot_start.back();
+  return plan.tuning.has_tasks() ? 0 : divide_up<Count>(slots * Count{sizeof(Source)}, sizeof(T));
+}
+
+}  // namespace
 
 template <class T>
-Factors<T>::Factors(Backend<T>& backend, const Plan& plan, Index order, DeviceSlots* slots)
-    : backend_(backend), plan_(plan), mirror_(backend.device()), ops_(plan), spill_(backend.device(), plan) {
+Factors<T>::Factors(Backend<T>& backend, const Plan& plan, Index order, DeviceSlots* slots,
+                    const Compressor<T>& compressor)
+    : backend_(backend),
+      plan_(plan),
+      mirror_(backend.device()),
+      ops_(plan),
+      spill_(backend.device(), plan),
+      compressed_(compressor ? compressor(plan) : nullptr) {
   view_.fronts = mirror_(plan.fronts);
   view_.children = mirror_(plan.children);
   view_.run_start = mirror_(plan.schedule.run_start);
@@ -22,7 +39,6 @@ Factors<T>::Factors(Backend<T>& backend, const Plan& plan, Index order, DeviceSl
   if (plan.tuning.has_tasks()) {
     tasks_.emplace(backend, plan);
     unsorted_ = slots != nullptr && plan.assembly->slots.empty() ? slots : &upload_slots();
-    slots_ = unsorted_->slots.data();
   } else {
     view_.places = mirror_(plan.assembly->places);
     slots_ = mirror_(plan.assembly->slots);
@@ -35,7 +51,7 @@ Factors<T>::Factors(Backend<T>& backend, const Plan& plan, Index order, DeviceSl
 template <class T>
 DeviceSlots& Factors<T>::upload_slots() {
   const auto upload = [&device = backend_.device()](auto& buffer, const auto& host) {
-    device.copy(buffer.reserve(device, length(host)), host.data(), length(host));
+    device.copy(buffer.reserve(device, std::ssize(host)), host.data(), std::ssize(host));
   };
   upload(own_slots_.slots, plan_.assembly->slots);
   upload(own_slots_.places, plan_.assembly->places);
@@ -44,56 +60,107 @@ DeviceSlots& Factors<T>::upload_slots() {
 
 template <class T>
 Count Factors<T>::bytes_needed() const {
-  if (is_allocated()) return 0;
-  const Count scalars =
-      plan_.arena_size + plan_.assembly->slot_start.back() + 2 * Count{plan_.tree->eliminated()};
-  return scalars * Count{sizeof(T)} + ops_.bytes() + counters() * Count{sizeof(int)};
+  const Count taken = compressed_ ? compressed_->bytes_to_take() : 0;
+  if (is_allocated()) return arena_.bytes_to_reserve(plan_.arena_size) + taken;
+  const Count scalars = plan_.arena_size + slot_scalars<T>(plan_) + 2 * Count{plan_.tree->eliminated()};
+  // A CPU lists the entry, row and column of each slot. Its own sweeper holds that list already.
+  const Count sources = compressed_ && !tasks_ ? 3 * bytes_of(plan_.assembly->slots) : 0;
+  const Count bytes =
+      scalars * Count{sizeof(T)} + ops_.bytes() + counters() * Count{sizeof(int)} + taken + sources;
+  if (unsorted_ == nullptr) return bytes;
+  const Count freed =
+      unsorted_->slots.size() * Count{sizeof(EntryIndex)} + unsorted_->places.size() * Count{sizeof(Place)};
+  return std::max(bytes - freed, tasks_->bytes_to_arrange());
 }
 
 template <class T>
 void Factors<T>::allocate() {
-  if (is_allocated()) return;
+  if (is_allocated()) return allocate_arena();
   Device& device = backend_.device();
   const Count n = plan_.tree->eliminated();
-  view_.values = values_.reserve(device, plan_.assembly->slot_start.back());
+  if (!tasks_) view_.values = values_.reserve(device, slot_scalars<T>(plan_));
   if (DeviceSlots* const found = std::exchange(unsorted_, nullptr)) {
-    view_.spots = tasks_->arrange_slots(found->slots.data(), static_cast<EntryIndex>(found->slots.size()),
-                                        found->places.data(), reinterpret_cast<Index*>(values_.data()));
-    found->places = {};
+    view_.spots = tasks_->arrange_slots(found->slots.data(), entry_count(found->slots), found->places.data());
+    *found = {};
   }
-  view_.arena = arena_.reserve(device, plan_.arena_size);
+  allocate_arena();
   spill_.allocate(view_.arena);
   view_.pivoting.diagonal = pivots_.reserve(device, 2 * n);
   view_.pivoting.subdiagonal = pivots_.data() + n;
   device.zero(view_.pivoting.subdiagonal, plan_.tree->kinds.empty() ? 0 : n * Count{sizeof(T)});
-  ops_.fill(backend_, {view_.fronts, blocks_, view_.arena, plan_.symmetry});
   view_.pivoting.flags = flags_.reserve(device, counters());
 }
 
 template <class T>
+void Factors<T>::allocate_arena() {
+  if (is_allocated() && arena_.size() == plan_.arena_size) return;
+  view_.arena = arena_.reserve(backend_.device(), plan_.arena_size);
+  ops_.fill(backend_, {view_.fronts, blocks_, view_.arena, plan_.symmetry});
+}
+
+template <class T>
+void Factors<T>::release_arena() {
+  if (compressed_) arena_ = {};
+}
+
+template <class T>
 int Factors<T>::factor(const ScaledMatrix<T>& a) {
-  Device& device = backend_.device();
   allocate();
-  a.fill_slots(backend_, slots_, values_.data());
-  device.zero(flags_.data(), flags_.size() * Count{sizeof(int)});
-  // A GPU must be waited for to know its progress, which is worth it only for large factors.
+  const FillSlots<T> fill{a.values, a.rows, a.columns, slots_, a.row_scale, a.column_scale, values_.data()};
+  if (tasks_) {
+    if (std::exchange(view_.values, a.values) != a.values) replay_ = nullptr;
+    tasks_->adopt_scaling(fill);
+  } else {
+    if (factorizations_ == 0) list_sources(a.entries, fill);
+    backend_.take_entries(view_, plan_.assembly->slot_start.back(), fill);
+  }
+  queue_levels();
+  int flags = 0;
+  if (!is_enqueuing(backend_.device()))
+    backend_.device().download(&flags, flags_.data(), 1);  // Otherwise the solve's check decides.
+  return flags;
+}
+
+template <class T>
+int* Factors<T>::queue_refactor(const ScaledMatrix<T>& a) {
+  if (!tasks_ || compressed_ || factorizations_ == 0 || a.values != view_.values || wants_progress())
+    return nullptr;
+  queue_levels();
+  return flags_.data();
+}
+
+// A GPU must be waited for to know its progress, which is worth it only for large factors.
+template <class T>
+bool Factors<T>::wants_progress() const {
   constexpr Count watched_size = Count{1} << 28;
-  is_watched_ = is_watched() && (!device.is_gpu() || plan_.factor_size >= watched_size);
+  return is_watched() && (!backend_.device().is_gpu() || plan_.factor_size >= watched_size);
+}
+
+template <class T>
+void Factors<T>::queue_levels() {
+  Device& device = backend_.device();
+  device.zero(flags_.data(), flags_.size() * Count{sizeof(int)});
+  is_watched_ = wants_progress();
   // Recording pays only for a pattern that is factored again.
-  if (factorizations_++ == 0 || is_watched_) {
+  if (factorizations_++ == 0 || is_watched_ || compressed_) {
     run_levels();
   } else {
     if (!replay_) replay_ = device.record([this] { run_levels(); });
     replay_();
   }
-  int flags = 0;
-  if (!is_enqueuing(device))
-    device.download(&flags, flags_.data(), 1);  // Otherwise the solve's check decides.
-  return flags;
+}
+
+// Dense fronts and copies to the host need streams of their own.
+template <class T>
+bool Factors<T>::is_chained(const Plan::Band& band) const {
+  const Schedule& schedule = plan_.schedule;
+  return plan_.tuning.chains_jobs && plan_.tuning.spill_group == 0 &&
+         schedule.batches[schedule.levels[band.levels.end - 1].batches.end - 1].kind != BatchKind::dense;
 }
 
 template <class T>
 void Factors<T>::run_levels() {
+  JobStart leader = JobStart::alone;
   const std::vector<Level>& levels = plan_.schedule.levels;
   for (const Plan::Band& band : plan_.bands) {
     const NamedRange range(backend_.device(), "level");
@@ -101,9 +168,16 @@ void Factors<T>::run_levels() {
     const Index before = band.levels.begin - 1;
     // The jobs of the largest fronts start first. Meanwhile a spilling plan copies the previous level's
     // factors to the host.
-    backend_.device().concurrently(jobs.size() + (spill_.has(before) ? 1 : 0), [&](Index k) {
-      k < jobs.size() ? run_job(jobs.end - 1 - k) : spill_.save(before);
-    });
+    if (is_chained(band)) {
+      for (Index k = 0; k < jobs.size(); ++k) run_job(jobs.end - 1 - k, k == 0 ? leader : JobStart::follows);
+      leader = JobStart::leads;
+    } else {
+      backend_.device().concurrently(jobs.size() + (spill_.has(before) ? 1 : 0), [&](Index k) {
+        k < jobs.size() ? run_job(jobs.end - 1 - k) : spill_.save(before);
+      });
+      leader = JobStart::alone;
+    }
+    if (compressed_) compressed_->take(view_, band.levels.begin);
     if (!is_watched_ || !backend_.device().is_gpu()) continue;
     backend_.device().synchronize();
     advance_by(flops_of({levels[band.levels.begin].fronts.begin, levels[band.levels.end - 1].fronts.end}));
@@ -112,7 +186,8 @@ void Factors<T>::run_levels() {
 }
 
 template <class T>
-void Factors<T>::run_job(Index job) {
+void Factors<T>::run_job(Index job, JobStart start) {
+  view_.start = start;
   const Batch& first = plan_.schedule.batches[plan_.jobs[job].batches.begin];
   if (!plan_.jobs[job].by_tasks) return factor_batch(first);
   tasks_->run(job, view_, ops_, flags_.data() + 1);
@@ -207,6 +282,7 @@ FactorCounts Factors<T>::counts() const {
       }
     }
   }
+  if (compressed_) compressed_->describe(counts);
   return counts;
 }
 

@@ -11,27 +11,36 @@ template <class T>
 class Factors {
  public:
   // Uploads the plan, which must outlive this, as must the slots. The arena is allocated by the first
-  // factorization, which also renumbers the slots and frees their places.
-  Factors(Backend<T>& backend, const Plan& plan, Index order, DeviceSlots* slots = nullptr);
+  // factorization, which also frees the slots once the tasks have taken them.
+  Factors(Backend<T>& backend, const Plan& plan, Index order, DeviceSlots* slots = nullptr,
+          const Compressor<T>& compressor = {});
 
   Count bytes_needed() const;
   FactorCounts counts() const;
 
   bool is_allocated() const { return view_.pivoting.flags != nullptr; }
-  void allocate();  // Does nothing after the first time.
+  void allocate();  // Whatever is not held yet.
+  // Compressed factors need no arena between two factorizations. Others keep theirs.
+  void release_arena();
 
   // Returns the PivotFlag bits.
   int factor(const ScaledMatrix<T>& a);
+  int* queue_refactor(const ScaledMatrix<T>& a);  // As in Factorization.
 
   const FrontView<T>& view() const { return view_; }
   Spill<T>& spill() { return spill_; }
+  const std::shared_ptr<CompressedFactors<T>>& compressed() const { return compressed_; }  // Or null.
   PivotValues<T> pivots() const;
 
  private:
   Count counters() const { return 1 + (tasks_ ? tasks_->counters() : 0); }  // With the word of flags.
   DeviceSlots& upload_slots();
+  void allocate_arena();
+  bool wants_progress() const;
+  void queue_levels();
   void run_levels();
-  void run_job(Index job);
+  bool is_chained(const Plan::Band& band) const;
+  void run_job(Index job, JobStart start = JobStart::alone);
   void factor_batch(const Batch& batch);
   void factor_batched(const Batch& batch);
   void factor_dense(const Batch& batch);
@@ -44,9 +53,10 @@ class Factors {
   Marshalled<T> ops_;
   FrontView<T> view_{};
   const Block* blocks_ = nullptr;
-  const Index* slots_ = nullptr;
+  const EntryIndex* slots_ = nullptr;
   Buffer<T> arena_, values_, pivots_;
   Spill<T> spill_;
+  std::shared_ptr<CompressedFactors<T>> compressed_;
   std::optional<DeviceTasks<T>> tasks_;
   DeviceSlots own_slots_;
   DeviceSlots* unsorted_ = nullptr;  // The slots, until they are arranged for the tasks.

@@ -24,33 +24,41 @@ Array<FrontRow> rows_of(const Plan& plan) {
 template <class T>
 class LocalFactorization final : public Factorization<T> {
  public:
-  LocalFactorization(Backend<T>& backend, Plan plan, DeviceSlots slots, Index order)
+  LocalFactorization(Backend<T>& backend, Plan plan, DeviceSlots slots, Index order,
+                     const Compressor<T>& compressor)
       : backend_(backend), order_(order), slots_(std::move(slots)) {
-    planned_.emplace(backend, std::move(plan), slots_, order);
+    planned_.emplace(backend, std::move(plan), slots_, order, compressor);
   }
 
   FactorCounts counts() const override { return planned_->factors.counts(); }
   Count bytes_needed(Index columns) const override {
     return planned_->factors.bytes_needed() + planned_->solve.bytes_needed(columns);
   }
-  int factor(const ScaledMatrix<T>& a) override { return planned_->factors.factor(a); }
+  int factor(const ScaledMatrix<T>& a) override {
+    const int flags = planned_->factors.factor(a);
+    planned_->factors.release_arena();
+    return flags;
+  }
+  int* queue_refactor(const ScaledMatrix<T>& a) override { return planned_->factors.queue_refactor(a); }
   PivotValues<T> pivots() override { return planned_->factors.pivots(); }
   Pivoting<T> pivots_in_place() const override { return planned_->factors.view().pivoting; }
 
   AnyStoredFactors<T> stored() override {
     Factors<T>& factors = planned_->factors;
-    factors.allocate();
-    return {
-        StoredFactors<T>{backend_, planned_->plan, factors.view(), factors.spill().host(), planned_->solve}};
+    if (!factors.is_allocated()) factors.allocate();
+    factors.release_arena();
+    return {StoredFactors<T>{backend_, planned_->plan, factors.view(), factors.spill().host(),
+                             planned_->solve, factors.compressed().get()}};
   }
 
   double cancellation() override {
     const Plan& plan = planned_->plan;
     const Count count = plan.tree->start.back() + plan.tree->eliminated();
-    if (!plan.spills.empty() || count > std::numeric_limits<Index>::max()) return INFINITY;
+    if (plan.tuning.spill_group > 0 || count > std::numeric_limits<Index>::max()) return INFINITY;
     Device& device = backend_.device();
     if (planned_->rows.size() < count)
       device.download(planned_->rows.reserve(device, count), rows_of(plan).data(), count);
+    backend_.complete_arena(planned_->factors.view());
     Maxima found{}, *on_device = planned_->maxima.reserve(device, 1);
     backend_.for_rows(static_cast<Index>(count), 1,
                       MeasureCancellation<T>{planned_->factors.view(), planned_->rows.data()}, on_device);
@@ -62,14 +70,15 @@ class LocalFactorization final : public Factorization<T> {
   // needs.
   void spill(Count bytes) override {
     constexpr double margin = 0.95;
-    if (planned_->factors.is_allocated()) return;
+    if (planned_->factors.is_allocated() || planned_->factors.compressed()) return;
     const Count arena = planned_->plan.arena_size - divide_up<Count>(bytes, sizeof(T));
     if (auto plan =
             make_spilling_plan(planned_->plan, static_cast<Count>(margin * static_cast<double>(arena))))
       planned_.emplace(backend_, std::move(*plan), slots_, order_);
   }
 
-  Columns<const T> last_update() const override {
+  bool has_update() const override { return true; }
+  Columns<const T> last_update() override {
     const Array<Front>& fronts = planned_->plan.fronts;
     const Front& last = *std::max_element(fronts.begin(), fronts.end(),
                                           [](const Front& a, const Front& b) { return a.id < b.id; });
@@ -80,21 +89,17 @@ class LocalFactorization final : public Factorization<T> {
              Index columns) override {
     TriangularSolve<T>& solve = planned_->solve;
     solve.load(a, operation, b, columns);
-    if (planned_->plan.tree->stages.empty()) {
-      solve.forward();
-      solve.backward();
-    } else {
-      solve.solve_stages(a);
-    }
+    solve.solve(a);
     solve.store(a, x);
   }
 
  private:
   struct Planned {
-    Planned(Backend<T>& backend, Plan given, DeviceSlots& slots, Index order)
+    Planned(Backend<T>& backend, Plan given, DeviceSlots& slots, Index order,
+            const Compressor<T>& compressor = {})
         : plan(std::move(given)),
-          factors(backend, plan, order, &slots),
-          solve(backend, plan, factors.view(), order, factors.spill()) {}
+          factors(backend, plan, order, &slots, compressor),
+          solve(backend, plan, factors.view(), order, factors.spill(), factors.compressed()) {}
 
     Plan plan;
     Factors<T> factors;
@@ -112,7 +117,8 @@ class LocalFactorization final : public Factorization<T> {
 template <class T>
 class LocalEngine final : public Engine<T> {
  public:
-  LocalEngine(Backend<T>& backend, FindSlots find_slots) : backend_(backend), find_slots_(find_slots) {}
+  LocalEngine(Backend<T>& backend, FindSlots find_slots, Compressor<T> compressor)
+      : backend_(backend), find_slots_(find_slots), compressor_(std::move(compressor)) {}
 
   std::unique_ptr<Factorization<T>> plan(std::shared_ptr<const Tree> tree, const Pattern& a, EntryLines lines,
                                          Symmetry symmetry) override {
@@ -121,11 +127,12 @@ class LocalEngine final : public Engine<T> {
     const auto on_device = [&] {
       return find_slots_(backend_.device(), *tree, a, lines, is_symmetric(symmetry), slots);
     };
-    Plan plan =
-        make_plan(tree, a, symmetry, backend_.tuning(), find_slots_ ? PlaceElsewhere(on_device) : nullptr);
+    Plan plan = make_plan(tree, a, symmetry, tuning_for(backend_, compressor_),
+                          find_slots_ ? PlaceElsewhere(on_device) : nullptr);
     tree_ = plan.tree;
     assembly_ = plan.assembly;
-    return std::make_unique<LocalFactorization<T>>(backend_, std::move(plan), std::move(slots), a.order());
+    return std::make_unique<LocalFactorization<T>>(backend_, std::move(plan), std::move(slots), a.order(),
+                                                   compressor_);
   }
 
   std::optional<SearchResult> search(const Tree& tree, const Pattern& pattern, const ScaledMatrix<T>& a,
@@ -133,8 +140,8 @@ class LocalEngine final : public Engine<T> {
     if (tree_.lock().get() != &tree) assembly_.reset();
     DeviceSlots slots;
     if (find_slots_) {
-      Array<Index> start = find_slots_(backend_.device(), tree, pattern, {a.rows, a.columns},
-                                       is_symmetric(request.symmetry), slots);
+      Array<EntryIndex> start = find_slots_(backend_.device(), tree, pattern, {a.rows, a.columns},
+                                            is_symmetric(request.symmetry), slots);
       if (!assembly_) assembly_ = std::make_shared<const Assembly>(map_assembly(tree, std::move(start)));
     }
     PivotSearch<T> search(backend_, tree, pattern, request, std::move(assembly_));
@@ -145,6 +152,7 @@ class LocalEngine final : public Engine<T> {
  private:
   Backend<T>& backend_;
   FindSlots find_slots_;
+  Compressor<T> compressor_;
 
   // The tree and the index maps of the last plan. A search usually starts from the tree whose replay has just
   // failed, and can then reuse its maps.
@@ -155,8 +163,9 @@ class LocalEngine final : public Engine<T> {
 }  // namespace
 
 template <class T>
-std::unique_ptr<Engine<T>> make_local_engine(Backend<T>& backend, FindSlots find_slots) {
-  return std::make_unique<LocalEngine<T>>(backend, find_slots);
+std::unique_ptr<Engine<T>> make_local_engine(Backend<T>& backend, FindSlots find_slots,
+                                             Compressor<T> compressor) {
+  return std::make_unique<LocalEngine<T>>(backend, find_slots, std::move(compressor));
 }
 
 ARBORLU_INSTANTIATE(make_local_engine);

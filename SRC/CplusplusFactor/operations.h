@@ -2,9 +2,16 @@
 #pragma once
 
 #include "base/scalar.h"
-#include "plan/tasks.h"
+#include "plan/front.h"
 
 namespace arborlu::detail {
+
+// These are defined in plan/tasks.h, which only a GPU's factorization needs.
+struct Node;
+struct Signal;
+struct Spot;
+struct Task;
+struct TiledFront;
 
 // What a factorization met with, as bits of one word.
 enum PivotFlag : int {
@@ -27,7 +34,7 @@ struct Pivoting {
   Real<T> negligible;      // A pivot that the search marked as null is fixed if it is no larger.
   Real<T> growth;          // The largest multiplier that is no breakdown.
   Real<T> small;           // A pivot up to this size is flagged. No less than the floor.
-  int* flags;
+  int* flags;              // Null for work that is no part of a factorization.
 
   ARBORLU_HD PivotKind kind(Index position) const {
     return kinds == nullptr ? PivotKind::single : kinds[position];
@@ -115,6 +122,10 @@ struct PairInverse {
   ARBORLU_HD T second(T x, T y) const { return x * b_above + y * c; }
 };
 
+// A GPU can run the jobs of a band side by side in one stream. The leader waits for the band before, and each
+// follower starts as soon as the job before it has.
+enum class JobStart : std::uint8_t { alone, leads, follows };
+
 template <class T>
 struct FrontView {
   const Front* fronts;
@@ -123,9 +134,10 @@ struct FrontView {
   const Index *row_map, *column_map;
   const Place* places;  // A back end with tasks has the spots instead.
   const Spot* spots;
-  const T* values;  // The scaled entries of A, by slot.
+  const T* values;  // Tasks read A's own values through the spots.
   T* arena;
   Pivoting<T> pivoting;
+  JobStart start = JobStart::alone;
 };
 
 // Factors an n x n diagonal block in place, without exchanges, and records its pivots.
@@ -190,13 +202,14 @@ struct SlotSort {
   const TiledFront* fronts;
   const Index* strip_starts;
   const Place* places;
-  Index front_count, slot_count;
-  Index most_slots;  // Of one front.
+  Index front_count;
+  EntryIndex slot_count;
+  EntryIndex most_slots;  // Of one front.
   EntryIndex entries;
-  Index* slots;       // Of each entry. They are renumbered.
-  Index* moved;       // Scratch, for each slot.
-  Spot* spots;        // By new slot.
-  Range* tile_slots;  // Start as zeros.
+  EntryIndex* slots;       // Of each entry.
+  EntryIndex* moved;       // Scratch, for each slot.
+  Spot* spots;             // By new slot.
+  EntryRange* tile_slots;  // Start as zeros.
 };
 
 // One list of tasks on a device. The operations are the marshalled ones of all the plan's blocks.
@@ -206,11 +219,12 @@ struct TaskView {
   Index count, largest;
   const Node* nodes;
   const Index *row_cuts, *column_cuts;
-  const Range* tile_slots;
+  const EntryRange* tile_slots;
   int* counters;  // Start at zero.
   const LuOp<T>* diagonals;
   const TrsmOp<T>* panels;
   const GemmOp<T>* updates;
+  const Signal* signals;
 };
 
 template <class T>

@@ -36,7 +36,7 @@ void reorder_side(const Tree& old, const SearchOutcome& outcome, const Tree& tre
 }  // namespace
 
 SearchResult reorder(const Tree& tree, const SearchOutcome& outcome) {
-  SearchResult result{{}, 0};
+  SearchResult result{{}, 0, outcome.is_complete};
   Tree& next = result.tree;
   next.parent = tree.parent;
   next.stages = tree.stages;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "CplusplusFactor/search_subtrees.h"
 #include "base/progress.h"
 
 namespace arborlu::detail {
@@ -12,17 +13,18 @@ PivotSearch<T>::PivotSearch(Backend<T>& backend, const Tree& tree, const Pattern
     : backend_(backend),
       tree_(tree),
       request_(request),
-      levels_(tree,
-              assembly
-                  ? std::move(assembly)
-                  : std::make_shared<const Assembly>(map_assembly(tree, a, is_symmetric(request.symmetry))),
-              backend.tuning().search_whole, request.growth) {}
+      assembly_(assembly ? std::move(assembly)
+                         : std::make_shared<const Assembly>(
+                               map_assembly(tree, a, is_symmetric(request.symmetry)))) {}
 
 template <class T>
 bool PivotSearch<T>::run(const ScaledMatrix<T>& a, bool roots_finish, const DeviceSlots& slots) {
   Device& device = backend_.device();
   const NamedRange range(device, "search");
-  const Assembly& assembly = levels_.assembly();
+  const Assembly& assembly = *assembly_;
+  Tuning tuning = backend_.tuning();
+  if (device.is_gpu()) tuning.subtree_size = 0;
+  levels_.emplace(tree_, assembly, tuning, request_, roots_finish);
   Mirrors mirror(device);
   const Buffer<T> values(device, assembly.slot_start.back());
   const Buffer<Index> places(device, tree_.fronts());
@@ -39,20 +41,25 @@ bool PivotSearch<T>::run(const ScaledMatrix<T>& a, bool roots_finish, const Devi
   assemble.values = values.data();
   assemble.symmetry = request_.symmetry;
 
+  std::optional<SubtreeSearch<T>> subtrees;
+  if (!levels_->subtrees().empty() &&
+      !subtrees.emplace(backend_, tree_, *levels_, assemble, request_.thresholds).run())
+    return false;
   reserve_levels();
-  for (Index fronts = 0; levels_.ascend(); fronts += levels_.places(SearchLevels::in_panels).end) {
-    advance_to(static_cast<double>(fronts) / tree_.fronts());
-    if (!levels_.within_growth()) return false;
+  while (levels_->ascend()) {
+    advance_to(levels_->share_done());
+    if (!levels_->within_growth()) return false;
     std::swap(current_, below_);
     upload_level(roots_finish);
     assemble.level = current_.view();
-    assemble.below = below_.view();
-    search_whole(assemble, levels_.places(SearchLevels::tiny), SearchLevels::tiny_front);
-    search_whole(assemble, levels_.places(SearchLevels::whole), backend_.tuning().search_whole);
-    search_in_panels(assemble, levels_.places(SearchLevels::in_panels));
+    assemble.below = subtrees ? subtrees->waiting() : below_.view();
+    search_whole(assemble, levels_->places(SearchLevels::tiny), SearchLevels::tiny_front);
+    search_whole(assemble, levels_->places(SearchLevels::whole), backend_.tuning().search_whole);
+    search_in_panels(assemble, levels_->places(SearchLevels::in_panels));
     record_level();
+    if (subtrees) subtrees->pass_level(level_);
   }
-  return true;
+  return levels_->outcome.is_complete || levels_->within_growth();
 }
 
 // Allocating is slow on a GPU, and touching fresh memory is slow on a CPU. So the storage for both levels
@@ -61,7 +68,7 @@ template <class T>
 void PivotSearch<T>::reserve_levels() {
   Device& device = backend_.device();
   for (const auto& [storage, sizes] :
-       {std::pair(&below_, levels_.peak_sizes(0)), std::pair(&current_, levels_.peak_sizes(1))}) {
+       {std::pair(&below_, levels_->peak_sizes(0)), std::pair(&current_, levels_->peak_sizes(1))}) {
     storage->fronts.reserve(device, sizes.fronts);
     storage->labels.reserve(device, sizes.labels + sizes.labels / 4);
     storage->matrices.reserve(device, sizes.scalars + sizes.scalars / 16);
@@ -77,25 +84,18 @@ void PivotSearch<T>::upload_level(bool roots_finish) {
   const auto reserve = [&](auto& buffer, Count count) {
     return buffer.reserve(device, count <= buffer.size() ? count : count + count / 4);
   };
-  const SearchLevels::Sizes& sizes = levels_.sizes();
+  const SearchLevels::Sizes& sizes = levels_->sizes();
   T* matrices = reserve(current_.matrices, sizes.scalars);
   reserve(current_.labels, sizes.labels);
+  reserve(current_.fronts, sizes.fronts);
+  reserve(outcomes_, sizes.fronts);
   level_.resize(sizes.fronts);
   eliminated_.resize(sizes.fronts);
-  levels_.for_fronts([&](Index f, Index size, const SearchLevels::Sizes& before) {
-    const Index candidates = size - tree_.updates(f);
-    level_[before.fronts] = {.a = matrices + before.scalars,
-                             .labels = before.labels,
-                             .id = f,
-                             .size = size,
-                             .candidates = candidates,
-                             .eliminated = 0,
-                             .live = candidates,
-                             .sweep_start = 0,
-                             .sweeps = 0,
-                             .rigour = Rigour::whole_column,
-                             .must_finish = tree_.parent[f] == none && (roots_finish || candidates == size),
-                             .done = false};
+  levels_->for_fronts([&](Index f, Index size, const SearchLevels::Sizes& before) {
+    SearchFront<T>& front = level_[before.fronts] =
+        unsearched_front<T>(tree_, f, size - tree_.updates(f), roots_finish);
+    front.a = matrices + before.scalars;
+    front.labels = before.labels;
   });
   device.copy(current_.fronts.data(), level_.data(), sizes.fronts);
 }
@@ -169,9 +169,9 @@ void PivotSearch<T>::search_in_panels(AssembleForSearch<T> assemble, Range front
 
 template <class T>
 void PivotSearch<T>::record_level() {
-  backend_.device().copy(levels_.level_labels(), current_.labels.data(), levels_.sizes().labels);
+  backend_.device().copy(levels_->level_labels(), current_.labels.data(), levels_->sizes().labels);
   backend_.device().download(eliminated_.data(), outcomes_.data(), length(eliminated_));
-  levels_.record(eliminated_.data());
+  levels_->record(eliminated_.data());
 }
 
 #define INSTANTIATE(T) template class PivotSearch<T>;

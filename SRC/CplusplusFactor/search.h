@@ -20,7 +20,7 @@ class PivotSearch {
   // set, a root that has an update may delay pivots too.
   bool run(const ScaledMatrix<T>& a, bool roots_finish, const DeviceSlots& slots = {});
 
-  const SearchOutcome& outcome() const { return levels_.outcome; }
+  const SearchOutcome& outcome() const { return levels_->outcome; }
   // The roots' fronts, whose matrices run() has left on the device.
   std::span<const SearchFront<T>> roots() const { return level_; }
 
@@ -42,7 +42,8 @@ class PivotSearch {
   Backend<T>& backend_;
   const Tree& tree_;
   SearchRequest request_;
-  SearchLevels levels_;
+  std::shared_ptr<const Assembly> assembly_;
+  std::optional<SearchLevels> levels_;
   Array<SearchFront<T>> level_;
   Storage current_, below_;
   Buffer<Index> outcomes_;

@@ -6,7 +6,8 @@
 //     [<---------- candidates -------------->]
 //
 // A Team has rank(), size(), sync() and a shared scratch(). It reduces with strongest() and solves with the
-// panel's unit triangle with solve_lower(), both of which synchronise.
+// panel's unit triangle with solve_lower(), both of which synchronise. In between, update_column() subtracts
+// the panel's products from the rest of a column, and returns the strongest of the calling thread's entries.
 // All its threads keep the same scalars and take the same branches.
 #pragma once
 
@@ -82,7 +83,8 @@ struct AssembleForSearch {
   Index first_front;
   SearchLevel<T> level, below;
   Index* place_in_level;  // For each front of the tree, once it is assembled.
-  const Index *first, *child_start, *children, *map, *slot_start;
+  const Index *first, *child_start, *children, *map;
+  const EntryIndex* slot_start;
   const Count* list_start;
   const Place* places;
   const T* values;
@@ -103,7 +105,7 @@ struct AssembleForSearch {
     for (Index i = begin + team.rank(); i < end && i < own; i += team.size())
       level.labels[f.labels + i] = {first[f.id] + i, first[f.id] + i, PivotKind::single};
     team.sync();
-    for (Index slot = slot_start[f.id] + team.rank(); slot < slot_start[f.id + 1]; slot += team.size()) {
+    for (EntryIndex slot = slot_start[f.id] + team.rank(); slot < slot_start[f.id + 1]; slot += team.size()) {
       const Index row = shifted(places[slot].row), column = shifted(places[slot].column);
       if (mine(column)) f(row, column) = values[slot];
       if (is_symmetric(symmetry) && row != column && mine(row))
@@ -123,8 +125,11 @@ struct AssembleForSearch {
         if (!mine(column)) continue;
         if (j < child.candidates && team.rank() == 0)
           level.labels[f.labels + column] = below.labels[child.labels + j];
-        for (Index i = child.eliminated + team.rank(); i < child.size; i += team.size())
-          f(target(i), column) += child(i, j);
+        T* const to = &f(0, column);
+        const T* const from = &child(0, j);
+        Index i = child.eliminated + team.rank();
+        for (; i < child.candidates; i += team.size()) to[delayed_start + i - child.eliminated] += from[i];
+        for (; i < child.size; i += team.size()) to[shifted(child_map[i - child.candidates])] += from[i];
       }
       delayed_start += child.candidates - child.eliminated;
     }
@@ -185,42 +190,13 @@ class PanelSearch {
 
   // Leaves column c, with the panel's pivots applied, in column_.
   ARBORLU_HD Trial load(Index c) {
-    const Index count = k_ - begin_, rank = team_.rank(), size = team_.size();
-    const T* lower = team_.scratch().lower;
     T* upper = team_.scratch().upper;
     team_.sync();
-    team_.solve_lower(count, lower, &f_(begin_, c), upper);
-    Strongest strongest{0, f_.size, 0};
-    for (Index first = k_ + rank * Team::rows; first < f_.size; first += size * Team::rows) {
-      const Index rows = f_.size - first < Team::rows ? f_.size - first : Team::rows;
-      T sum[Team::rows];
-      for (Index r = 0; r < rows; ++r) sum[r] = f_(first + r, c);
-      subtract_panel(sum, &f_(first, begin_), rows, upper, count);
-      for (Index r = 0, i = first; r < rows; ++r, ++i) {
-        column_[i] = sum[r];
-        const double entry = magnitude(sum[r]);
-        if (i != c)
-          strongest.merge(i < f_.candidates ? Strongest{entry, i, 0} : Strongest{0, f_.size, entry});
-      }
-    }
-    strongest = team_.strongest(strongest);
+    team_.solve_lower(k_ - begin_, team_.scratch().lower, &f_(begin_, c), upper);
+    const Strongest strongest = team_.strongest(team_.update_column(f_, {begin_, k_}, c, upper, column_));
     const bool whole = f_.rigour == Rigour::whole_column && strongest.other > strongest.candidate;
     return {magnitude(column_[c]), strongest.candidate, whole ? strongest.other : strongest.candidate,
             strongest.row};
-  }
-
-  // Several columns are read before the first is used, since a GPU thread waits long for each.
-  ARBORLU_HD void subtract_panel(T (&sum)[Team::rows], const T* panel, Index rows, const T* upper,
-                                 Index count) const {
-    constexpr Index batch = Team::rows == 1 ? 64 / sizeof(T) : 1;
-    for (Index j = 0; j < count; j += batch)
-      for (Index r = 0; r < (Team::rows == 1 ? 1 : rows); ++r) {
-        T entries[batch];
-        for (Index b = 0; b < batch; ++b)
-          entries[b] = j + b < count ? panel[r + Count{j + b} * f_.size] : T(0);
-        for (Index b = 0; b < batch; ++b)
-          if (j + b < count) sum[r] = minus_product(sum[r], entries[b], upper[j + b]);
-      }
   }
 
   ARBORLU_HD bool is_null(const Trial& t) const {
@@ -296,8 +272,8 @@ class PanelSearch {
     const T inverse = kind == PivotKind::null ? T(0) : T(1) / column_[row];
     null_pivots_ += kind == PivotKind::null;
     swap_rows(k_, row);
-    for (Index i = k_ + 1 + team_.rank(); i < f_.size; i += team_.size())
-      f_(i, k_) = column_[i == row ? k_ : i] * inverse;
+    for (Index i = k_ + 1 + team_.rank(); i < f_.size; i += team_.size()) f_(i, k_) = column_[i] * inverse;
+    if (row > k_ && (row - k_ - 1) % team_.size() == team_.rank()) f_(row, k_) = column_[k_] * inverse;
     for (Index j = begin_ + team_.rank(); j < k_; j += team_.size())
       team_.scratch().lower[k_ - begin_ + (j - begin_) * search_panel] = f_(k_, j);
     if (team_.rank() == 0) {

@@ -21,6 +21,7 @@ struct SearchOutcome {
   };
   Array<Record> fronts;
   Array<Label> labels;
+  bool is_complete = true;  // Otherwise the upper fronts took their candidates as they came, unsearched.
 };
 
 class SearchLevels {
@@ -41,12 +42,23 @@ class SearchLevels {
     }
   };
 
-  SearchLevels(const Tree& tree, std::shared_ptr<const Assembly> assembly, Index most_whole, double growth);
+  // The tree and its assembly must outlive this. Unless `roots_finish` is set, every root is in the last
+  // level.
+  SearchLevels(const Tree& tree, const Assembly& assembly, const Tuning& tuning, const SearchRequest& request,
+               bool roots_finish);
 
-  const Assembly& assembly() const { return *assembly_; }
+  // The light fronts are in no level. Each range is whole subtrees, which one thread searches beforehand.
+  const std::vector<Range>& subtrees() const { return subtrees_; }
+  bool is_light(Index f) const { return f != none && is_light_[f]; }
+  int storage_of(Index f) const { return depth_[f] % 2; }
+  double spare_area() const { return area_limit_ - area_; }  // What delays may still add to all the fronts.
+  void record_subtrees();                                    // Once the outcome has them.
 
-  // Levels alternate between two storages, and the deepest level takes storage 0. This is the most that a
-  // storage must hold if nothing is delayed.
+  Index candidates_of(Index f) const;  // Its children must have been searched.
+  double share_done() const { return work_done_ / whole_work_; }
+
+  // Levels alternate between two storages, and the first level takes storage 0. This is the most that a
+  // storage must hold if nothing is delayed, and if all is skipped that may be.
   Sizes peak_sizes(int storage) const { return peak_[storage]; }
 
   // Goes to the deepest level that is left, and sizes its fronts. Returns false after the roots.
@@ -89,16 +101,34 @@ class SearchLevels {
     std::array<Sizes, classes> sizes;
     double entries = 0, pending = 0, area = 0;
   };
+  // What some fronts have done. The last two count only the fronts that stand for the upper ones.
+  struct Tally {
+    double entries = 0, area = 0, work = 0, upper_work = 0;
+    Count upper_pivots = 0, sampled = 0, exchanges = 0;
+  };
 
   Class class_of(Index size) const {
     return size > most_whole_ ? in_panels : size > tiny_front ? whole : tiny;
   }
+  bool is_upper(Index f) const;
+  void weigh_subtrees(const Tuning& tuning, bool roots_finish);
+  void sort_into_levels();
   Piece measure(std::span<const Index> ids);
+  void count(Index f, Tally& tally) const;
+  void take(std::span<const Tally> tallies);
+  void keep_order(Index f);
 
   const Tree& tree_;
-  std::shared_ptr<const Assembly> assembly_;
+  const Assembly& assembly_;
   Index most_whole_;
-  Array<Index> depth_start_, by_depth_;
+  bool may_skip_;
+  Array<double> work_;  // Of each front's subtree.
+  std::vector<bool> is_light_;
+  std::vector<Range> subtrees_;
+  Array<Index> depth_, depth_start_, by_depth_, skipped_;
+  double whole_work_ = 0, work_done_ = 0;
+  double upper_work_ = 0;  // These two are of the upper fronts that are still to come.
+  Count upper_pivots_ = 0;
   std::array<Sizes, 2> peak_{};
   double entries_ = 0, pending_ = 0, area_ = 0, entry_limit_ = 0, area_limit_ = 0;
 

@@ -27,6 +27,7 @@ struct StoredFactors {
   const FrontView<T>& view;
   T* spilled;
   TriangularSolve<T>& solve;
+  CompressedFactors<T>* compressed;  // Unless this is null, only the pivots are in the view.
 
   // Only a grid has these: the whole tree's position for each of the plan's, and this rank's tiles of the
   // fronts that it shares.

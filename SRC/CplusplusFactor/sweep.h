@@ -33,6 +33,8 @@ struct Sweep {
   T* x;  // By position.
   T* inbox;
   Index width;
+  // If its symmetry is not general, a backward sweep first does the work of DivideByPivots.
+  Pivoting<T> divisors{};
 
   ARBORLU_HD Strided<T> triangle(const Front& f) const {
     const Strided<T> block{arena + f.lower, 1, f.ld};
@@ -60,31 +62,6 @@ struct Sweep {
     T sum = 0;
     for (auto [slot, end] = inbox_of(f, i); slot < end; ++slot) sum += inbox_row(f, slot)[column];
     return sum;
-  }
-
-  // Solves one column of a tiny front on one thread. It is also the reference for what every kernel computes.
-  ARBORLU_HD void forward_serially(const Front& f, Index c) const {
-    const Strided<T> t = triangle(f), p = panel(f);
-    for (Index i = 0; i < f.pivots; ++i) {
-      T sum = pivot_row(f, i)[c] + received(f, i, c);
-      for (Index k = 0; k < i; ++k) sum = minus_product(sum, t(i, k), pivot_row(f, k)[c]);
-      pivot_row(f, i)[c] = upper ? sum / t(i, i) : sum;
-    }
-    for (Index j = 0; j < f.updates(); ++j) {
-      T sum = received(f, f.pivots + j, c);
-      for (Index k = 0; k < f.pivots; ++k) sum = minus_product(sum, p(j, k), pivot_row(f, k)[c]);
-      outgoing_row(f, j)[c] = sum;
-    }
-  }
-
-  ARBORLU_HD void backward_serially(const Front& f, Index c) const {
-    const Strided<T> t = triangle(f), p = panel(f);
-    for (Index i = f.pivots - 1; i >= 0; --i) {
-      T sum = pivot_row(f, i)[c];
-      for (Index j = 0; j < f.updates(); ++j) sum = minus_product(sum, p(j, i), known_row(f, j)[c]);
-      for (Index k = i + 1; k < f.pivots; ++k) sum = minus_product(sum, t(k, i), pivot_row(f, k)[c]);
-      pivot_row(f, i)[c] = upper ? sum / t(i, i) : sum;
-    }
   }
 };
 

@@ -7,17 +7,17 @@ namespace arborlu::detail {
 
 template <class T>
 TriangularSolve<T>::TriangularSolve(Backend<T>& backend, const Plan& plan, const FrontView<T>& view,
-                                    Index order, const Spill<T>& spill)
+                                    Index order, const Spill<T>& spill, std::shared_ptr<Sweeper<T>> sweeper)
     : backend_(backend),
       plan_(plan),
       view_(view),
       spill_(spill),
-      by_stage_(plan.tree->stages.empty() || plan.schedule.stage_start.size() > 2
+      by_stage_(sweeper || plan.tree->stages.empty() || plan.schedule.stage_start.size() > 2
                     ? std::nullopt
                     : std::optional(plan_sweeps_by_stage(plan))),
-      row_position_(invert(plan.tree->row_order, order)),
+      row_position_(order > 0 ? invert(plan.tree->row_order, order) : Array<Index>()),
       mirror_(backend.device()),
-      sweeper_(backend.make_sweeper(by_stage_ ? *by_stage_ : plan)) {
+      sweeper_(sweeper ? std::move(sweeper) : backend.make_sweeper(by_stage_ ? *by_stage_ : plan)) {
   const Tree& tree = *plan.tree;
   rows_ = {mirror_(tree.row_list), mirror_(plan.row_inboxes.starts), mirror_(plan.row_inboxes.slots),
            mirror_(row_position_)};
@@ -40,7 +40,7 @@ TriangularSolve<T>::TriangularSolve(Backend<T>& backend, const Plan& plan, const
 
 template <class T>
 Count TriangularSolve<T>::bytes_needed(Index columns) const {
-  return work_.bytes_to_reserve(work_size(width_for(columns)));
+  return work_.bytes_to_reserve(work_size(width_for(columns))) + sweeper_->bytes_needed(width_for(columns));
 }
 
 template <class T>
@@ -69,28 +69,39 @@ T* TriangularSolve<T>::begin(Index columns) {
 // A^H x = b is solved as A^T conj(x) = conj(b). A symmetric A equals its transpose, and the transpose of a
 // Hermitian A is its conjugate, so neither needs transposed sweeps.
 template <class T>
-void TriangularSolve<T>::load(const ScaledMatrix<T>& a, arborlu_operation operation, Columns<const T> b,
-                              Index columns) {
+void TriangularSolve<T>::begin(arborlu_operation operation, Index columns) {
   transposed_ = operation != ARBORLU_NO_TRANSPOSE && !is_symmetric(plan_.symmetry);
   conjugated_ = operation == (is_hermitian(plan_.symmetry) ? ARBORLU_TRANSPOSE : ARBORLU_CONJUGATE_TRANSPOSE);
   begin(columns);
-  backend_.for_each(length(row_position_), divide_up(columns, column_group),
-                    Exchange<T>{{const_cast<T*>(b.values), b.ld},
-                                work_.data(),
-                                (transposed_ ? columns_ : rows_).position,
-                                transposed_ ? a.column_scale : a.row_scale,
-                                count_,
-                                width_,
-                                conjugated_,
-                                true});
+}
+
+// The backward sweep of a Hermitian matrix leaves the conjugate of the solution.
+template <class T>
+void TriangularSolve<T>::exchange(Columns<T> outside, Index rows, const Index* position, const double* scale,
+                                  bool inward) {
+  backend_.for_each(rows, divide_up(count_, column_group),
+                    Exchange<T>{outside, work_.data(), position, scale, count_, width_,
+                                conjugated_ != (!inward && is_hermitian(plan_.symmetry)), inward});
+}
+
+template <class T>
+void TriangularSolve<T>::load(const ScaledMatrix<T>& a, arborlu_operation operation, Columns<const T> b,
+                              Index columns) {
+  begin(operation, columns);
+  exchange({const_cast<T*>(b.values), b.ld}, length(row_position_), positions(transposed_),
+           transposed_ ? a.column_scale : a.row_scale, true);
 }
 
 template <class T>
 void TriangularSolve<T>::forward() {
   run_sweep(transposed_, true);
-  if (is_symmetric(plan_.symmetry))
-    backend_.for_each(plan_.tree->eliminated(), divide_up(count_, column_group),
-                      DivideByPivots<T>{view_.pivoting, work_.data(), width_});
+  if (is_symmetric(plan_.symmetry)) divide();
+}
+
+template <class T>
+void TriangularSolve<T>::divide() {
+  backend_.for_each(plan_.tree->eliminated(), divide_up(width_, column_group),
+                    DivideByPivots<T>{view_.pivoting, work_.data(), width_});
 }
 
 template <class T>
@@ -98,44 +109,54 @@ void TriangularSolve<T>::backward() {
   run_sweep(!transposed_ && !is_symmetric(plan_.symmetry), false);
 }
 
-// The backward sweep of a Hermitian matrix leaves the conjugate of the solution.
 template <class T>
 void TriangularSolve<T>::store(const ScaledMatrix<T>& a, Columns<T> x) {
-  backend_.for_each(length(row_position_), divide_up(count_, column_group),
-                    Exchange<T>{x, work_.data(), (transposed_ ? rows_ : columns_).position,
-                                transposed_ ? a.row_scale : a.column_scale, count_, width_,
-                                conjugated_ != is_hermitian(plan_.symmetry), false});
+  exchange(x, length(row_position_), positions(!transposed_), transposed_ ? a.row_scale : a.column_scale,
+           false);
+}
+
+template <class T>
+void TriangularSolve<T>::solve(const ScaledMatrix<T>& a) {
+  run_recorded(transposed_, Part::whole, [this, a, transposed = transposed_] {
+    if (!plan_.tree->stages.empty()) return solve_stages(a, transposed);
+    const bool symmetric = is_symmetric(plan_.symmetry);
+    sweep_stage(sweep(transposed), true, 0);
+    Sweep<T> back = sweep(!transposed && !symmetric);
+    if (sweeper_->divides())
+      back.divisors = view_.pivoting;
+    else if (symmetric)
+      divide();
+    sweep_stage(back, false, 0);
+  });
 }
 
 // The transpose is block upper triangular, so its stages go in the opposite order.
 template <class T>
-void TriangularSolve<T>::solve_stages(const ScaledMatrix<T>& a) {
-  run_recorded(transposed_, true, [this, a, transposed = transposed_] {
-    const Side& side = transposed ? columns_ : rows_;
-    const Array<Count>& start =
-        (transposed ? plan_.assembly->column_couplings : plan_.assembly->row_couplings).stage_start;
-    for (Index k = 0, stages = length(start) - 1; k < stages; ++k) {
-      const Index s = transposed ? stages - 1 - k : k;
-      if (const auto count = static_cast<Index>(start[s + 1] - start[s]); count > 0)
-        backend_.for_rows(
-            count, width_,
-            SubtractCouplings<T>{side.targets + start[s], side.term_start + start[s], side.terms, a.values,
-                                 a.rows, a.columns, a.row_scale, a.column_scale, work_.data(), width_});
-      sweep_stage(transposed, true, s);
-      sweep_stage(!transposed, false, s);
-    }
-  });
+void TriangularSolve<T>::solve_stages(const ScaledMatrix<T>& a, bool transposed) {
+  const Side& side = transposed ? columns_ : rows_;
+  const Array<Count>& start =
+      (transposed ? plan_.assembly->column_couplings : plan_.assembly->row_couplings).stage_start;
+  for (Index k = 0, stages = length(start) - 1; k < stages; ++k) {
+    const Index s = transposed ? stages - 1 - k : k;
+    if (const auto count = static_cast<Index>(start[s + 1] - start[s]); count > 0)
+      backend_.for_rows(
+          count, width_,
+          SubtractCouplings<T>{side.targets + start[s], side.term_start + start[s], side.terms, a.values,
+                               a.rows, a.columns, a.row_scale, a.column_scale, work_.data(), width_});
+    sweep_stage(sweep(transposed), true, s);
+    sweep_stage(sweep(!transposed), false, s);
+  }
 }
 
 template <class T>
 void TriangularSolve<T>::run_sweep(bool upper, bool forward) {
-  run_recorded(upper, forward, [this, upper, forward] { sweep_stage(upper, forward, 0); });
+  run_recorded(upper, forward ? Part::forward : Part::backward,
+               [this, upper, forward] { sweep_stage(sweep(upper), forward, 0); });
 }
 
 template <class T>
-void TriangularSolve<T>::sweep_stage(bool upper, bool forward, Index stage) {
+void TriangularSolve<T>::sweep_stage(const Sweep<T>& view, bool forward, Index stage) {
   const std::vector<Index>& start = (by_stage_ ? *by_stage_ : plan_).schedule.stage_start;
-  const Sweep<T> view = sweep(upper);
   sweeper_->begin_sweep(width_);
   const Index first = forward ? start[stage] : start[stage + 1] - 1, step = forward ? 1 : -1;
   const auto is_in_stage = [&](Index l) { return l >= start[stage] && l < start[stage + 1]; };
@@ -150,8 +171,8 @@ void TriangularSolve<T>::sweep_stage(bool upper, bool forward, Index stage) {
 
 // Recording pays only for a solve that is repeated.
 template <class T>
-void TriangularSolve<T>::run_recorded(bool upper, bool forward, const std::function<void()>& work) {
-  Recorded& recorded = recorded_[{upper, forward, width_}];
+void TriangularSolve<T>::run_recorded(bool upper, Part part, const std::function<void()>& work) {
+  Recorded& recorded = recorded_[{upper, part, width_}];
   if (recorded.runs++ == 0) return work();
   if (!recorded.work) recorded.work = backend_.device().record(work);
   recorded.work();

@@ -13,9 +13,10 @@ namespace arborlu::detail {
 template <class T>
 class TriangularSolve {
  public:
-  // The plan and the view must outlive this. The view need not be complete before the first load.
+  // The plan and the view must outlive this. The view need not be complete before the first load. Without
+  // a sweeper, the back end makes one.
   TriangularSolve(Backend<T>& backend, const Plan& plan, const FrontView<T>& view, Index order,
-                  const Spill<T>& spill);
+                  const Spill<T>& spill, std::shared_ptr<Sweeper<T>> sweeper = nullptr);
 
   static Index width_for(Index columns) { return columns == 1 ? 1 : round_up(columns, column_group); }
   Count bytes_needed(Index columns) const;
@@ -23,8 +24,13 @@ class TriangularSolve {
   void load(const ScaledMatrix<T>& a, arborlu_operation operation, Columns<const T> b, Index columns);
   void forward();
   void backward();
-  void solve_stages(const ScaledMatrix<T>& a);  // Takes the place of both sweeps in a block triangular form.
+  void solve(const ScaledMatrix<T>& a);  // Both sweeps. A block triangular form has only this.
   void store(const ScaledMatrix<T>& a, Columns<T> x);
+
+  // The parts of a load and a store, for vectors that come in pieces. The work array's row position[i] is row
+  // i of `outside`, multiplied by scale[i] either way. With these, the constructor's `order` may be 0.
+  void begin(arborlu_operation operation, Index columns);
+  void exchange(Columns<T> outside, Index rows, const Index* position, const double* scale, bool inward);
 
   // For a solve with one factor: returns the work array, which the caller fills and reads by these positions.
   T* begin(Index columns);
@@ -41,14 +47,17 @@ class TriangularSolve {
     const Count* term_start = nullptr;
     const Coupling* terms = nullptr;
   };
+  enum class Part : std::uint8_t { forward, backward, whole };
   struct Recorded {
     Count runs = 0;
     std::function<void()> work;
   };
 
   Count work_size(Index width) const { return (plan_.tree->positions() + plan_.inbox_slots) * width; }
-  void sweep_stage(bool upper, bool forward, Index stage);
-  void run_recorded(bool upper, bool forward, const std::function<void()>& work);
+  void divide();
+  void solve_stages(const ScaledMatrix<T>& a, bool transposed);
+  void sweep_stage(const Sweep<T>& view, bool forward, Index stage);
+  void run_recorded(bool upper, Part part, const std::function<void()>& work);
 
   Backend<T>& backend_;
   const Plan& plan_;
@@ -60,9 +69,9 @@ class TriangularSolve {
   Array<Index> row_position_, column_position_;
   Mirrors mirror_;
   Side rows_{}, columns_{};
-  std::unique_ptr<Sweeper<T>> sweeper_;
+  std::shared_ptr<Sweeper<T>> sweeper_;
   Buffer<T> work_;
-  std::map<std::tuple<bool, bool, Index>, Recorded> recorded_;  // By factor, direction and width.
+  std::map<std::tuple<bool, Part, Index>, Recorded> recorded_;  // By first factor, part and width.
 
   // These describe the solve in progress.
   bool transposed_ = false, conjugated_ = false;

@@ -5,6 +5,8 @@
 #include "analysis/blocks.h"
 #include "analysis/pairs.h"
 #include "analysis/supernodes.h"
+#include "analysis/survey.h"
+#include "base/heap.h"
 #include "base/stopwatch.h"
 #include "ordering/library_orderings.h"
 #include "sparse/grouping.h"
@@ -19,9 +21,13 @@ bool order_is_free(const OrderingRequest& request) {
   return request.method != ARBORLU_ORDERING_USER && request.method != ARBORLU_ORDERING_NATURAL;
 }
 
-// The pattern has its pivots on the diagonal, and the graph is that of A + A^T.
+// The pattern has its pivots on the diagonal, and the graph is that of A + A^T. A symmetric pattern is its
+// own graph, and has no triangular form.
 OrderedTree order_pattern(const Pattern& a, const Pattern& graph, const AnalysisRequest& request) {
-  const bool in_blocks = request.blocks && !request.symmetric && order_is_free(request.ordering);
+  if (&graph == &a)
+    return order_and_factor(a, request.ordering,
+                            request.survey ? request.survey->leaders : std::span<const Index>());
+  const bool in_blocks = request.blocks && order_is_free(request.ordering);
   return in_blocks ? order_in_blocks(a, graph, request.ordering) : order_and_factor(graph, request.ordering);
 }
 
@@ -30,10 +36,11 @@ void take(OrderedTree ordered, Analysis& result) {
   result.ordering = ordered.method;
 }
 
-void scale_into(const Pattern& a, const Exponents& exponents, bool symmetric, ScalingMethod method,
-                Analysis& result) {
+void scale_into(const Pattern& a, const Exponents& exponents, const AnalysisRequest& request,
+                ScalingMethod method, Analysis& result) {
   const Stopwatch watch;
-  result.scaling = find_scaling(a, exponents, symmetric, method);
+  result.scaling = find_scaling(a, exponents, request.symmetric, method,
+                                request.survey ? &request.survey->scaling : nullptr);
   result.scaling_seconds = watch.seconds();
 }
 
@@ -81,7 +88,7 @@ void order_diagonal(const Pattern& a, const Pattern& graph, const AnalysisReques
 
 void order_in_place(const Pattern& a, const Exponents& exponents, const Pattern& graph,
                     const AnalysisRequest& request, Analysis& result) {
-  scale_into(a, exponents, request.symmetric, ScalingMethod::automatic, result);
+  scale_into(a, exponents, request, ScalingMethod::automatic, result);
   if (!request.orders_singular && result.scaling.unmatched_row != none &&
       find_scaling(a, {}, false, ScalingMethod::equilibration).unmatched_row != none)
     return;
@@ -90,16 +97,16 @@ void order_in_place(const Pattern& a, const Exponents& exponents, const Pattern&
   result.ordering_seconds = watch.seconds();
 }
 
-void order_matched_rows(const Pattern& a, std::span<const Index> transversal, bool peel,
+void order_matched_rows(const Pattern& a, std::span<const EntryIndex> transversal, bool peel,
                         const AnalysisRequest& request, Analysis& result) {
   if (peel) result.singletons = peel_singletons(a, transversal);
   Array<Index> row_of(a.order());
   parallel_for(a.order(), light_grain, [&](Index i) { row_of[a.index[transversal[i]]] = i; });
   const Core core = core_of(a, std::move(row_of), result.singletons);
-  take(order_pattern(core.pattern, symmetrise(core.pattern, false), request), core, result);
+  take(order_pattern(core.pattern, symmetrise(core.pattern), request), core, result);
 }
 
-bool leaves_diagonal(const Pattern& a, std::span<const Index> transversal) {
+bool leaves_diagonal(const Pattern& a, std::span<const EntryIndex> transversal) {
   return first_where(length(transversal), light_grain,
                      [&](Index i) { return a.index[transversal[i]] != i; }) != none;
 }
@@ -107,13 +114,14 @@ bool leaves_diagonal(const Pattern& a, std::span<const Index> transversal) {
 void order_general(const Pattern& a, const Exponents& exponents, const Pattern& graph,
                    const AnalysisRequest& request, bool peel, Analysis& result) {
   const bool forced = request.matching == ARBORLU_ALWAYS;
-  scale_into(a, exponents, false, forced ? ScalingMethod::matching : ScalingMethod::for_permuting, result);
+  scale_into(a, exponents, request, forced ? ScalingMethod::matching : ScalingMethod::for_permuting, result);
 
   const Stopwatch watch;
   // If zero values make A structurally singular, later values may not, so the pattern alone is matched.
-  const Array<Index> transversal = result.scaling.unmatched_row == none
-                                       ? result.scaling.transversal
-                                       : find_scaling(a, {}, false, ScalingMethod::equilibration).transversal;
+  const Array<EntryIndex> transversal =
+      result.scaling.unmatched_row == none
+          ? result.scaling.transversal
+          : find_scaling(a, {}, false, ScalingMethod::equilibration).transversal;
   if (transversal.empty() && !request.orders_singular) return;
   result.matched = leaves_diagonal(a, transversal);
   const bool permitted = !result.matched || request.matching != ARBORLU_NEVER;
@@ -126,12 +134,12 @@ void order_general(const Pattern& a, const Exponents& exponents, const Pattern& 
 }
 
 void order_symmetric(const Pattern& a, const Exponents& exponents, const Pattern& graph,
-                     const OrderingRequest& request, Analysis& result) {
-  scale_into(a, exponents, true, ScalingMethod::matching, result);
+                     const AnalysisRequest& request, Analysis& result) {
+  scale_into(a, exponents, request, ScalingMethod::matching, result);
   const Stopwatch watch;
   result.matched = leaves_diagonal(a, result.scaling.transversal);
-  take(result.matched ? order_in_pairs(a, exponents, result.scaling, request)
-                      : order_and_factor(graph, request),
+  take(result.matched ? order_in_pairs(a, exponents, result.scaling, request.ordering)
+                      : order_and_factor(graph, request.ordering),
        result);
   result.ordering_seconds = watch.seconds();
 }
@@ -140,19 +148,24 @@ void order_symmetric(const Pattern& a, const Exponents& exponents, const Pattern
 
 Analysis analyse(const Pattern& a, const Exponents& exponents, const AnalysisRequest& request) {
   const Stopwatch watch;
-  const Pattern graph = symmetrise(a, request.symmetric);
-  const bool lopsided = !request.symmetric && pattern_symmetry(a, graph) < nearly_symmetric;
+  const bool mirrored =
+      request.symmetric || (request.survey ? request.survey->symmetric_pattern : has_symmetric_pattern(a));
+  const Pattern sum = mirrored ? Pattern() : symmetrise(a);
+  const Pattern& graph = mirrored ? a : sum;
+  const bool lopsided = !mirrored && pattern_symmetry(a, graph) < nearly_symmetric;
   const double graph_seconds = watch.seconds();
 
   const bool forced = request.matching == ARBORLU_ALWAYS, free = order_is_free(request.ordering);
   Analysis result{};
   if (request.symmetric && forced && free)
-    order_symmetric(a, exponents, graph, request.ordering, result);
+    order_symmetric(a, exponents, graph, request, result);
   else if (!request.symmetric && (forced || lopsided))
     order_general(a, exponents, graph, request, lopsided && free && request.singletons, result);
   else
     order_in_place(a, exponents, graph, request, result);
   if (request.symmetric) halve_roots(result.tree);
+  if (!request.ordering.row_lists) result.tree.row_list = Array<Index>();
+  if (request.ordering.team != nullptr) trim_heap();
   result.ordering_seconds += graph_seconds;
   return result;
 }

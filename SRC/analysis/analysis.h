@@ -7,6 +7,8 @@
 
 namespace arborlu::detail {
 
+struct Survey;
+
 struct AnalysisRequest {
   bool symmetric = false;  // Rows and columns must be permuted alike.
   arborlu_choice matching = ARBORLU_AUTO;
@@ -14,6 +16,7 @@ struct AnalysisRequest {
   bool singletons = true;       // Whether any may be set aside.
   bool blocks = true;           // Whether the result may be a block triangular form.
   bool orders_singular = true;  // Otherwise a pattern that is singular for any values may get an empty tree.
+  const Survey* survey = nullptr;  // What a GPU has already found out about this matrix and these values.
 };
 
 struct Analysis {

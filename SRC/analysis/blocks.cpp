@@ -93,7 +93,7 @@ OrderedTree order_stages(const Pattern& a, const Blocks& blocks, const OrderingR
     for (const Index j : a.row(i))
       if (blocks.stage[j] == blocks.stage[i]) emit(j);
   });
-  OrderedTree ordered = order_and_factor(symmetrise(diagonal, false), request);
+  OrderedTree ordered = order_and_factor(symmetrise(diagonal), request);
   Tree& tree = ordered.tree;
   tree.stages.resize(tree.fronts());
   for (Index f = tree.fronts() - 1; f >= 0; --f)

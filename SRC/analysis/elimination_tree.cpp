@@ -13,9 +13,6 @@
 namespace arborlu::detail {
 namespace {
 
-Index weight_of(const Pattern& /*graph*/, Index /*v*/) { return 1; }
-Index weight_of(const Graph& graph, Index v) { return graph.weight[v]; }
-
 // A range of columns whose rows have no entries to its left holds whole subtrees.
 template <class G>
 Domains column_domains(const G& graph, std::span<const Index> order, std::span<const Index> position) {
@@ -72,6 +69,7 @@ Array<Index> find_parents(const G& graph, std::span<const Index> order, std::spa
   Array<Index> parent(order.size()), ancestor(order.size());
   bottom_up(domains, [&] {
     return [&, earlier = EarlierNeighbours()](Index j) mutable {
+      prefetch_rows(graph, order.subspan(j));
       parent[j] = ancestor[j] = none;
       for (Index i : earlier.list(graph.row(order[j]), position, j)) {
         while (i < j) {
@@ -120,9 +118,11 @@ Array<Index> count_columns(const G& graph, const EliminationTree& tree) {
   const auto add = [&](Index j, Index weight) {
     if (j != none) std::atomic_ref(below[j]).fetch_add(weight, std::memory_order_relaxed);
   };
-  parallel_ranges(graph.order(), grain_of(graph), [&](Count begin, Count end) {
+  // The last rows have the most entries to their left, so the pieces are short.
+  parallel_ranges(graph.order(), grain_of(graph) / 8 + 1, [&](Count begin, Count end) {
     EarlierNeighbours earlier;
     for (auto i = static_cast<Index>(begin); i < end; ++i) {
+      prefetch_rows(graph, std::span(tree.order).subspan(i));
       if (earlier.list(graph.row(tree.order[i]), tree.position, i).empty()) continue;
       // An entry with another in its subtree is on that one's path.
       const std::span<Index> leaves = earlier.sorted();
@@ -164,40 +164,14 @@ EliminationTree tree_of(const G& graph, std::span<const Index> order) {
   return tree;
 }
 
-// Each vertex of the core becomes a chain of its members.
-EliminationTree expand(const EliminationTree& core, const Reduction& reduction) {
-  const Array<Index>& weight = reduction.core.weight;
-  const Array<Count> start = offsets_of(length(weight), [&](Index p) { return weight[core.order[p]]; });
-  EliminationTree tree;
-  for (Array<Index>* field : {&tree.order, &tree.position, &tree.parent, &tree.size, &tree.below})
-    field->resize(reduction.count);
-  parallel_for(length(weight), row_grain, [&](Index p) {
-    const Index* member = reduction.members.data() + reduction.member_start[core.order[p]];
-    const auto first_below = static_cast<Index>(start[p + 1 - core.size[p]]),
-               last = static_cast<Index>(start[p + 1] - 1);
-    for (auto j = static_cast<Index>(start[p]); j <= last; ++j) {
-      tree.order[j] = *member++;
-      tree.position[tree.order[j]] = j;
-      tree.parent[j] = j + 1;
-      tree.size[j] = j + 1 - first_below;
-      tree.below[j] = core.below[p] + last - j;
-    }
-    tree.parent[last] = core.parent[p] == none ? none : static_cast<Index>(start[core.parent[p]]);
-  });
-  return tree;
-}
-
 }  // namespace
 
 EliminationTree elimination_tree(const Pattern& graph, std::span<const Index> order) {
   return tree_of(graph, order);
 }
 
-EliminationTree elimination_tree(const Pattern& graph, const Reduction& reduction,
-                                 std::span<const Index> core_order) {
-  if (reduction.rounds.empty() && reduction.last.empty() && !reduction.member_start.empty())
-    return expand(tree_of(reduction.core, core_order), reduction);
-  return tree_of(graph, reduction.expand(core_order));
+EliminationTree elimination_tree(const Graph& graph, std::span<const Index> order) {
+  return tree_of(graph, order);
 }
 
 }  // namespace arborlu::detail

@@ -1,8 +1,7 @@
 // The elimination tree of an ordered graph, and the column counts of its factor.
 #pragma once
 
-#include "ordering/reduction.h"
-#include "sparse/pattern.h"
+#include "ordering/graph.h"
 
 namespace arborlu::detail {
 
@@ -17,9 +16,8 @@ struct EliminationTree {
 // `order` lists the vertices as they are eliminated.
 EliminationTree elimination_tree(const Pattern& graph, std::span<const Index> order);
 
-// The same for the order reduction.expand(core_order) of the graph that was reduced, but quicker where the
-// reduction did nothing but merge indistinguishable vertices.
-EliminationTree elimination_tree(const Pattern& graph, const Reduction& reduction,
-                                 std::span<const Index> core_order);
+// The same for vertices that stand for several unknowns each. `below` counts unknowns, but not the column's
+// own.
+EliminationTree elimination_tree(const Graph& graph, std::span<const Index> order);
 
 }  // namespace arborlu::detail

@@ -9,7 +9,6 @@ namespace arborlu::detail {
 namespace {
 
 constexpr int unset = std::numeric_limits<int>::min();
-constexpr int most_sweeps = 16;  // A sweep halves the distance to balance, which starts below 2^12.
 constexpr int mean_sweeps =
     32;  // These remove the differences between neighbours, and leave only slow drifts.
 
@@ -22,9 +21,9 @@ int row_maximum(const Pattern& a, const Exponents& exponents, const Array<int>& 
 }
 
 // Rows first, so that the result does not depend on how the equations were scaled.
-Shifts rows_then_columns(const Pattern& a, const Exponents& exponents) {
+Shifts rows_then_columns(const Pattern& a, const Exponents& exponents, const RowPeers* peers) {
   const Index n = a.order();
-  Shifts shifts{Array<int>(n), filled(n, unset)};
+  Shifts shifts{Array<int>(n), filled(peers != nullptr ? peers->columns() : n, unset)};
   parallel_for(n, grain_of(a), [&](Index i) {
     int largest = zero_entry;
     for (Count e = a.start[i]; e < a.start[i + 1]; ++e) largest = std::max<int>(largest, exponents[e]);
@@ -32,22 +31,25 @@ Shifts rows_then_columns(const Pattern& a, const Exponents& exponents) {
     for (Count e = a.start[i]; e < a.start[i + 1]; ++e)
       if (exponents[e] != zero_entry) raise_to(shifts.columns[a.index[e]], exponents[e] - largest);
   });
+  if (peers != nullptr) peers->collect_maxima(shifts.columns);
   parallel_for(n, light_grain,
                [&](Index j) { shifts.columns[j] = shifts.columns[j] == unset ? 0 : -shifts.columns[j]; });
   return shifts;
 }
 
 // Ruiz's iteration: each row and its column are divided by the square root of their largest entry.
-Shifts both_alike(const Pattern& a, const Exponents& exponents) {
+Shifts both_alike(const Pattern& a, const Exponents& exponents, const RowPeers* peers) {
   Array<int> shift = filled(a.order(), 0), next(a.order());
-  for (int sweep = 0; sweep < most_sweeps; ++sweep) {
+  for (int sweep = 0; sweep < most_equilibration_sweeps; ++sweep) {
+    if (peers != nullptr) peers->extend(shift);
     const Count moved = sum_over(a.order(), grain_of(a), [&](Index i) {
       const int largest = row_maximum(a, exponents, shift, i);
       next[i] = largest == unset ? 0 : shift[i] + (-(largest + shift[i]) >> 1);
       return next[i] != shift[i];
     });
     shift.swap(next);
-    if (moved == 0) break;
+    shift.resize(a.order());
+    if ((peers != nullptr ? peers->sum(moved) : moved) == 0) break;
   }
   return {copy_of(shift), std::move(shift)};
 }
@@ -56,8 +58,8 @@ Shifts both_alike(const Pattern& a, const Exponents& exponents) {
 
 Exponents exponents_of(Magnitudes magnitudes) {
   Exponents exponents(magnitudes.size());
-  parallel_for(length(exponents), light_grain,
-               [&](Index e) { exponents[e] = nearest_exponent(magnitudes[e]); });
+  parallel_for(std::ssize(exponents), light_grain,
+               [&](Count e) { exponents[e] = nearest_exponent(magnitudes[e]); });
   return exponents;
 }
 
@@ -65,8 +67,8 @@ double power_of_two(int exponent) {
   return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + exponent_bias) << fraction_bits);
 }
 
-Shifts equilibrate(const Pattern& a, const Exponents& exponents, bool symmetric) {
-  return symmetric ? both_alike(a, exponents) : rows_then_columns(a, exponents);
+Shifts equilibrate(const Pattern& a, const Exponents& exponents, bool symmetric, const RowPeers* peers) {
+  return symmetric ? both_alike(a, exponents, peers) : rows_then_columns(a, exponents, peers);
 }
 
 Shifts equilibrate_from_means(const Pattern& a, Exponents exponents, bool symmetric) {

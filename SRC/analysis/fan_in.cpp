@@ -4,24 +4,33 @@
 #include <iterator>
 #include <vector>
 
+#include "analysis/front_rows.h"
 #include "sparse/forest.h"
 #include "sparse/grouping.h"
 
 namespace arborlu::detail {
 namespace {
 
+// The rows of a tree's fronts. Those that no merge front could take may be left out.
+struct RowLists {
+  std::span<const Count> start;
+  std::span<const Index> rows;
+
+  std::span<const Index> of(Index f) const { return rows.subspan(start[f], start[f + 1] - start[f]); }
+};
+
 // The children of one front and the merge fronts over them. Children come first, and every node comes
 // before its parent.
 class Family {
  public:
-  Family(const Tree& tree, Index front) : tree_(&tree), front_(front) {}
+  Family(RowLists lists, Index front) : lists_(lists), front_(front) {}
 
-  void group(std::span<const Index> size) {
+  void group(const Tree& tree, std::span<const Index> size) {
     for_each_child(size, front_, [&](Index child) { children_.push_back(child); });
     parent_.assign(children_.size(), none);
     std::vector<Index> small;
     for (Index node = 0; node < length(children_); ++node)
-      if (length(rows(node)) <= most_merge_rows) small.push_back(node);
+      if (tree.updates(children_[node]) <= most_merge_rows) small.push_back(node);
     const Index large = length(children_) - length(small);
     for (Index before = none; length(small) != before && large + length(small) > most_children;) {
       before = length(small);
@@ -39,7 +48,7 @@ class Family {
   Index nodes() const { return length(parent_); }
   Index parent(Index node) const { return parent_[node]; }  // none stands for the front itself.
   std::span<const Index> rows(Index node) const {
-    return node < children() ? tree_->rows(children_[node]) : merged_rows_[node - children()];
+    return node < children() ? lists_.of(children_[node]) : merged_rows_[node - children()];
   }
 
  private:
@@ -67,22 +76,38 @@ class Family {
     return tops;
   }
 
-  const Tree* tree_;
+  RowLists lists_;
   Index front_;
   std::vector<Index> children_, parent_;
   std::vector<std::vector<Index>> merged_rows_;
 };
 
-// The families that need merge fronts, in ascending order.
-std::vector<Family> crowded_families(const Tree& tree, std::span<const Index> size) {
-  const Array<Index> crowded = indices_where(tree.fronts(), [&](Index f) {
+Array<Index> crowded_fronts(const Tree& tree, std::span<const Index> size) {
+  return indices_where(tree.fronts(), [&](Index f) {
     Index children = 0;
     if (size[f] > most_children) for_each_child(size, f, [&](Index /*child*/) { ++children; });
     return children > most_children;
   });
+}
+
+// Offsets of lists for the subtrees of the crowded fronts' small children alone.
+Array<Count> starts_below(const Tree& tree, std::span<const Index> crowded) {
+  Array<std::uint8_t> is_crowded(tree.fronts(), 0), is_listed(tree.fronts());
+  for (const Index f : crowded) is_crowded[f] = 1;
+  for (Index f = tree.fronts() - 1; f >= 0; --f) {
+    const Index parent = tree.parent[f];
+    is_listed[f] =
+        parent != none && (is_listed[parent] || (is_crowded[parent] && tree.updates(f) <= most_merge_rows));
+  }
+  return offsets_of(tree.fronts(), [&](Index f) { return is_listed[f] ? tree.updates(f) : 0; });
+}
+
+// The families that need merge fronts, in ascending order.
+std::vector<Family> crowded_families(const Tree& tree, RowLists lists, std::span<const Index> size,
+                                     std::span<const Index> crowded) {
   std::vector<Family> families;
-  for (const Index f : crowded) families.emplace_back(tree, f);
-  parallel_for(length(families), 4, [&](Index k) { families[k].group(size); });
+  for (const Index f : crowded) families.emplace_back(lists, f);
+  parallel_for(length(families), length(families) / 256 + 1, [&](Index k) { families[k].group(tree, size); });
   std::erase_if(families, [](const Family& family) { return family.nodes() == family.children(); });
   return families;
 }
@@ -98,7 +123,8 @@ struct Nodes {
   Domains domains;
 };
 
-Nodes list_nodes(const Tree& tree, std::span<const Index> size, std::span<const Family> families) {
+Nodes list_nodes(const Tree& tree, RowLists lists, std::span<const Index> size,
+                 std::span<const Family> families) {
   Array<Index> start = filled(tree.fronts() + 1, 1);  // Of each front's nodes.
   start[0] = 0;
   for (const Family& family : families) start[family.front() + 1] += family.nodes() - family.children();
@@ -108,7 +134,7 @@ Nodes list_nodes(const Tree& tree, std::span<const Index> size, std::span<const 
   for (const Range range : subtree_domains(size).independent)
     nodes.domains.independent.push_back({start[range.begin], start[range.end]});
   parallel_for(tree.fronts(), row_grain, [&](Index f) {
-    nodes.source[node_of(f)] = {tree.rows(f).data(), tree.updates(f), tree.first[f], tree.pivots(f)};
+    nodes.source[node_of(f)] = {lists.of(f).data(), tree.updates(f), tree.first[f], tree.pivots(f)};
     nodes.parent[node_of(f)] = node_of(tree.parent[f]);
   });
   parallel_for(length(families), 16, [&](Index k) {
@@ -148,6 +174,7 @@ Tree in_postorder(const Tree& old, const Nodes& nodes) {
   });
   tree.row_order.resize(old.positions());
   parallel_for(old.positions(), light_grain, [&](Index j) { tree.row_order[moved[j]] = old.row_order[j]; });
+  if (!has_row_list(old)) return tree;
   tree.row_list.resize(tree.start.back());
   parallel_for(fronts, front_grain, [&](Index k) {
     const Nodes::Source& source = nodes.source[k];
@@ -159,11 +186,20 @@ Tree in_postorder(const Tree& old, const Nodes& nodes) {
 
 }  // namespace
 
-Tree limit_fan_in(Tree tree) {
-  const Array<Index> size = subtree_sizes(tree.parent);
-  const std::vector<Family> families = crowded_families(tree, size);
+Tree limit_fan_in(Tree tree, const Pattern& graph, std::span<const Index> position) {
+  const Array<Index> size = subtree_sizes(tree.parent), crowded = crowded_fronts(tree, size);
+  if (crowded.empty()) return tree;
+  RowLists lists{tree.start, tree.row_list};
+  Array<Count> some_starts;
+  Array<Index> some_rows;
+  if (!has_row_list(tree)) {
+    some_starts = starts_below(tree, crowded);
+    some_rows = list_rows(tree, some_starts, graph, position);
+    lists = {some_starts, some_rows};
+  }
+  const std::vector<Family> families = crowded_families(tree, lists, size, crowded);
   if (families.empty()) return tree;
-  return in_postorder(tree, list_nodes(tree, size, families));
+  return in_postorder(tree, list_nodes(tree, lists, size, families));
 }
 
 }  // namespace arborlu::detail

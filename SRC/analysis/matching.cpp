@@ -23,11 +23,7 @@ constexpr Index trial_sweeps = 16;
 
 // The work of an auction, in passes over the matrix.
 constexpr double thorough_passes = 48;  // Application matrices take up to about 30.
-constexpr double brief_passes = 24, completing_passes = 0.5;
-
-// Leaving one row in this many out of the scaling delays no more pivots, and spares the auction its serial
-// end.
-constexpr Index spared_share = 200;
+constexpr double completing_passes = 0.5;
 
 class Matcher {
  public:
@@ -59,9 +55,9 @@ class Matcher {
       if (!fruitful && !move_duals()) return failure();
     }
     const Index n = a_.order();
-    Matching result{Array<Index>(n), Array<Count>(n), Array<Count>(n)};
+    Matching result{Array<EntryIndex>(n), Array<Count>(n), Array<Count>(n)};
     parallel_for(n, light_grain, [&](Index i) {
-      result.entries[i] = rows_[i].entry;
+      result.entries[i] = static_cast<EntryIndex>(rows_[i].entry);
       result.row_duals[i] = rows_[i].dual;
       result.column_duals[i] = columns_[i].dual;
     });
@@ -70,15 +66,15 @@ class Matcher {
 
  private:
   struct Row {
-    Count dual;
-    Index entry;
+    Count dual, entry;
   };
   struct Column {
     Count dual, distance;
     Index row, sweep;  // The row matched to it, and the last sweep that passed through it.
   };
   struct Step {
-    Index row, entry, left;  // The entry last taken out of the row, and the number not yet tried.
+    Index row, left;  // The number of the row's entries that are not yet tried.
+    Count entry;      // The one last taken.
   };
 
   // The auction may leave a slack on the entry that a row owns. Lowering its cost by that makes it tight.
@@ -87,7 +83,7 @@ class Matcher {
     for (Count e = a_.start[i]; e < a_.start[i + 1]; ++e) {
       const Lot lot = lots[a_.index[e]];
       row.dual = std::min(row.dual, Count{costs_[e]} + lot.price);
-      if (lot.owner == i) row.entry = static_cast<Index>(e);
+      if (lot.owner == i) row.entry = e;
     }
     rows_[i] = {row.dual, none};
     if (row.entry == none) return;
@@ -105,13 +101,13 @@ class Matcher {
 
   // Puts row i on the path. True if it has a tight entry in a free column, which ends the path.
   bool enter(Index i) {
-    const auto begin = static_cast<Index>(a_.start[i]), end = static_cast<Index>(a_.start[i + 1]);
-    for (Index e = begin; e < end; ++e)
+    const Count begin = a_.start[i], end = a_.start[i + 1];
+    for (Count e = begin; e < end; ++e)
       if (columns_[a_.index[e]].row == none && is_tight(i, e)) {
-        path_.push_back({i, e, 0});
+        path_.push_back({i, 0, e});
         return true;
       }
-    path_.push_back({i, direction() > 0 ? begin - 1 : end, end - begin});
+    path_.push_back({i, length(a_.row(i)), direction() > 0 ? begin - 1 : end});
     return false;
   }
 
@@ -206,28 +202,33 @@ class Matcher {
 // A matching of all the rows, or of most, from one of the rows that have a zero on the diagonal. Those form
 // cycles, and paths that lead from a row to the row of its column's number until one has a diagonal entry. A
 // path is cut into pairs that take each other's columns, which a symmetric pattern always allows.
-Array<Index> close_paths(const Pattern& a, const Costs& costs, Array<Index> entries) {
+Array<EntryIndex> close_paths(const Pattern& a, const Costs& costs, Array<EntryIndex> entries) {
   const Index n = a.order();
   const auto edge = [&](Index i, Index j) {
     const Count e = a.find(i, j);
-    return e == none || costs[e] == no_edge ? none : static_cast<Index>(e);
+    return e == none || costs[e] == no_edge ? no_entry : static_cast<EntryIndex>(e);
   };
   Array<Index> taken = filled(n, 0);
   parallel_for(n, light_grain, [&](Index i) {
-    if (entries[i] != none) taken[a.index[entries[i]]] = 1;
+    if (entries[i] != no_entry) taken[a.index[entries[i]]] = 1;
   });
   parallel_for(n, row_grain, [&](Index first) {
     if (taken[first] != 0) return;
     for (Index i = first; i != none;) {
-      if (entries[i] == none) {
+      if (entries[i] == no_entry) {
         entries[i] = edge(i, i);
         return;
       }
-      const Index j = a.index[entries[i]], next = std::exchange(entries[j], edge(j, i));
-      i = next == none ? none : a.index[next];
+      const Index j = a.index[entries[i]];
+      const EntryIndex next = std::exchange(entries[j], edge(j, i));
+      i = next == no_entry ? none : a.index[next];
     }
   });
   return entries;
+}
+
+Array<Lot> first_lots(const Pattern& a, const Costs& costs, const AuctionStart& start) {
+  return start.lots.empty() ? cheap_diagonal(a, costs) : copy_of(start.lots);
 }
 
 Count held_lots(const Array<Lot>& lots) {
@@ -247,9 +248,9 @@ Array<Lot> first_come(const Pattern& a, const Costs& costs, Chosen chosen) {
   return lots;
 }
 
-// Any matching of all the rows, starting from the lots' owners. All costs are 0 or no_edge. The last rows of
-// a square matrix must search far for the last free columns, whereas the rows with a zero on the diagonal
-// have columns to spare. So those are matched first.
+// Any matching of all the rows, without duals, starting from the lots' owners. All costs are 0 or no_edge.
+// The last rows of a square matrix must search far for the last free columns, whereas the rows with a zero on
+// the diagonal have columns to spare. So those are matched first.
 Matching complete(const Pattern& a, Costs& costs, Array<Lot> lots) {
   const Index n = a.order();
   const Array<Lot> diagonal = cheap_diagonal(a, costs);
@@ -258,16 +259,24 @@ Matching complete(const Pattern& a, Costs& costs, Array<Lot> lots) {
     lots[j] = {0, lacks_diagonal(lots[j].owner) ? lots[j].owner : none};
   });
   // Without diagonal entries in most rows, few columns are to spare after all.
-  if (held_lots(diagonal) < n / 2)
+  if (held_lots(diagonal) < n / 4)
     if (Array<Lot> other = first_come(a, costs, lacks_diagonal); held_lots(other) > held_lots(lots))
       lots = std::move(other);
+  if (held_lots(lots) == n) {
+    Matching whole{Array<EntryIndex>(n), {}, {}};
+    parallel_for(n, row_grain, [&](Index j) {
+      whole.entries[lots[j].owner] = static_cast<EntryIndex>(a.find(lots[j].owner, j));
+    });
+    return whole;
+  }
   if (Matching some = *Matcher(a, costs, lots, 0).for_rows(lacks_diagonal).run(false);
       some.unmatched_row == none) {
     some.entries = close_paths(a, costs, std::move(some.entries));
-    if (first_where(n, light_grain, [&](Index i) { return some.entries[i] == none; }) == none) return some;
+    if (first_where(n, light_grain, [&](Index i) { return some.entries[i] == no_entry; }) == none)
+      return some;
     parallel_for(n, light_grain, [&](Index j) { lots[j].owner = none; });
     parallel_for(n, light_grain, [&](Index i) {
-      if (some.entries[i] != none) lots[a.index[some.entries[i]]].owner = i;
+      if (some.entries[i] != no_entry) lots[a.index[some.entries[i]]].owner = i;
     });
   }
   return *Matcher(a, costs, auction(a, costs, std::move(lots), {.passes = completing_passes}), 0).run(false);
@@ -275,18 +284,19 @@ Matching complete(const Pattern& a, Costs& costs, Array<Lot> lots) {
 
 }  // namespace
 
-Matching match(const Pattern& a, Costs costs) {
+Matching match(const Pattern& a, Costs costs, const AuctionStart& start) {
   const bool exact = a.order() < auction_order;
   if (exact)
     if (auto matching = Matcher(a, costs, cheap_diagonal(a, costs), 0).run(true)) return std::move(*matching);
-  const Array<Lot> lots = auction(a, costs, cheap_diagonal(a, costs), {.passes = thorough_passes});
+  const Array<Lot> lots =
+      auction(a, costs, first_lots(a, costs, start), {.passes = thorough_passes - start.passes});
   return *Matcher(a, costs, lots, exact ? 0 : 1).run(false);
 }
 
-Matching match_most(const Pattern& a, Costs costs) {
+Matching match_most(const Pattern& a, Costs costs, const AuctionStart& start) {
   const Index n = a.order();
-  Array<Lot> lots =
-      auction(a, costs, cheap_diagonal(a, costs), {.passes = brief_passes, .rows_left = n / spared_share});
+  Array<Lot> lots = auction(a, costs, first_lots(a, costs, start),
+                            {.passes = brief_passes - start.passes, .rows_left = n / spared_share});
   Matching result{{}, Array<Count>(n), Array<Count>(n)};
   parallel_for(n, grain_of(a), [&](Index i) {
     int least = no_edge;

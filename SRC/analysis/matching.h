@@ -1,7 +1,7 @@
 // Perfect matching of rows to columns at the least total cost.
 #pragma once
 
-#include "analysis/edge_costs.h"
+#include "analysis/bids.h"
 
 namespace arborlu::detail {
 
@@ -16,11 +16,11 @@ struct Matching {
 };
 
 // The diagonal is tried first among entries of equal cost.
-Matching match(const Pattern& a, Costs costs);
+Matching match(const Pattern& a, Costs costs, const AuctionStart& start = {});
 
 // Finds nearly the same duals in time that is linear in the entries, by leaving out the last few rows, which
 // would take the longest. Those rows then get any entries that complete the matching, which may displace
 // others, so the matching is not the cheapest and the duals say nothing of it.
-Matching match_most(const Pattern& a, Costs costs);
+Matching match_most(const Pattern& a, Costs costs, const AuctionStart& start = {});
 
 }  // namespace arborlu::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "analysis/front_rows.h"
 #include "sparse/grouping.h"
 
 namespace arborlu::detail {
@@ -21,7 +22,8 @@ Array<double> scaled_diagonal(const Pattern& a, const Exponents& exponents, cons
 }
 
 // Row v of the result lists the one or two unknowns of vertex v, the better pivot first.
-Groups<Index> pair_up(const Pattern& a, std::span<const Index> transversal, const Array<double>& diagonal) {
+Groups<Index> pair_up(const Pattern& a, std::span<const EntryIndex> transversal,
+                      const Array<double>& diagonal) {
   Groups<Index> vertices{Array<Count>(1, 0), {}};
   const auto add = [&](std::initializer_list<Index> unknowns) {
     for (const Index i : unknowns) vertices.keys.push_back(i);
@@ -99,8 +101,16 @@ Tree expand(const Tree& coarse, const Groups<Index>& vertices) {
 OrderedTree order_in_pairs(const Pattern& a, const Exponents& exponents, const Scaling& scaling,
                            const OrderingRequest& request) {
   const Groups<Index> vertices = pair_up(a, scaling.transversal, scaled_diagonal(a, exponents, scaling));
-  const OrderedTree coarse = order_and_factor(quotient_graph(a, vertices), request);
-  return {expand(coarse.tree, vertices), coarse.method};
+  OrderingRequest with_lists = request;
+  with_lists.row_lists = true;
+  const OrderedTree coarse = order_and_factor(quotient_graph(a, vertices), with_lists);
+  Tree tree = expand(coarse.tree, vertices);
+  // These lists have both halves of a pair, where lists made from A's entries may have one.
+  if (!request.row_lists) {
+    tree.row_list = Array<Index>();
+    tighten_counts(tree, a);
+  }
+  return {std::move(tree), coarse.method};
 }
 
 }  // namespace arborlu::detail

@@ -1,6 +1,8 @@
 // The scaling of rows and columns, and the test of structural singularity that comes with it.
 #pragma once
 
+#include <optional>
+
 #include "analysis/equilibration.h"
 
 namespace arborlu::detail {
@@ -27,7 +29,15 @@ struct Scaling {
   Index unmatched_row = none, unmatched_column = none;  // Set if A is structurally singular.
 };
 
-// Zero entries count as absent. Without exponents, every entry counts as 1.
-Scaling find_scaling(const Pattern& a, const Exponents& exponents, bool symmetric, ScalingMethod method);
+struct ScalingStart;
+
+// Zero entries count as absent. Without exponents every entry counts as 1, unless the first steps have been
+// taken elsewhere. The exponents are then needed only for a matching.
+Scaling find_scaling(const Pattern& a, const Exponents& exponents, bool symmetric, ScalingMethod method,
+                     const ScalingStart* start = nullptr);
+
+// The same for one process's rows, unless that would take a matching.
+std::optional<Scaling> scale_own_rows(const Pattern& a, const Exponents& exponents, bool symmetric,
+                                      ScalingMethod method, const RowPeers& peers);
 
 }  // namespace arborlu::detail

@@ -49,9 +49,9 @@ void reverse(Waves& waves) {
   for (Index& start : waves.start) start = length(waves.pivots) - start;
 }
 
-Singletons::List list_of(Waves waves, const Pattern& a, std::span<const Index> transversal) {
+Singletons::List list_of(Waves waves, const Pattern& a, std::span<const EntryIndex> transversal) {
   const Index count = length(waves.pivots);
-  Singletons::List list{std::move(waves.pivots), Array<Index>(count), Array<Index>(count),
+  Singletons::List list{std::move(waves.pivots), Array<Index>(count), Array<EntryIndex>(count),
                         std::move(waves.start)};
   parallel_for(count, light_grain, [&](Index k) {
     list.entries[k] = transversal[list.rows[k]];
@@ -62,7 +62,7 @@ Singletons::List list_of(Waves waves, const Pattern& a, std::span<const Index> t
 
 }  // namespace
 
-Singletons peel_singletons(const Pattern& a, std::span<const Index> transversal) {
+Singletons peel_singletons(const Pattern& a, std::span<const EntryIndex> transversal) {
   const Index n = a.order();
   const auto by_column = group_keys<Index>(n, n, [&](Index i, auto emit) {
     for (const Index j : a.row(i)) emit(j, i);
@@ -93,7 +93,7 @@ Singletons peel_constraints(const Pattern& a, const Pattern& graph) {
   const auto add = [&](Singletons::List& list, Index i, Index j) {
     list.rows.push_back(i);
     list.columns.push_back(j);
-    list.entries.push_back(static_cast<Index>(a.find(i, j)));
+    list.entries.push_back(static_cast<EntryIndex>(a.find(i, j)));
   };
   std::vector<bool> taken(a.order());
   for (Index s = 0; s < a.order(); ++s) {

@@ -21,7 +21,7 @@ struct Singletons {
 };
 
 // The transversal gives the place of one entry in each row, no two in one column. Every singleton is on it.
-Singletons peel_singletons(const Pattern& a, std::span<const Index> transversal);
+Singletons peel_singletons(const Pattern& a, std::span<const EntryIndex> transversal);
 
 // Finds the constraints that each fix one unknown, such as grounded voltage sources: row and column s have
 // only the entries (s, j) and (j, s). These are a leading and a trailing singleton, whose removal keeps a

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
 #include <numeric>
+#include <tuple>
 #include <vector>
 
+#include "analysis/front_rows.h"
 #include "sparse/forest.h"
 #include "sparse/grouping.h"
 #include "sparse/selection.h"
@@ -81,9 +82,13 @@ Array<Index> amalgamate(const EliminationTree& tree, const ForestPasses& passes,
       waste[j] = 0;
       children.clear();
       for_each_child(size, j, [&](Index child) { children.push_back(child); });
-      // Each merge widens the front, so the children that fit best go first.
+      // Each merge widens the front, so the children that fit best go first. Of equals, one with far more
+      // pivots than rows below them could afford no zeros after another's merge.
+      const auto priority = [&](Index c) {
+        return std::tuple(tree.below[c], pivots[c] / 8 > tree.below[c], c);
+      };
       std::sort(children.begin(), children.end(),
-                [&](Index a, Index b) { return std::pair(tree.below[a], a) > std::pair(tree.below[b], b); });
+                [&](Index a, Index b) { return priority(a) > priority(b); });
       for (const Index child : children) try_merge(child, j);
     };
   });
@@ -131,79 +136,11 @@ Tree lay_out_fronts(EliminationTree& columns, const ForestPasses& passes, std::s
   return tree;
 }
 
-// A front's rows are those of its children and of its columns of A, past its own pivots.
-class RowMerger {
- public:
-  RowMerger(const Pattern& graph, std::span<const Index> position, std::span<const Index> size, Tree& tree)
-      : graph_(graph), position_(position), size_(size), tree_(tree), seen_(position.size() / 64 + 1) {}
-
-  void operator()(Index f) {
-    const auto longest = longest_child_rows(f);
-    const std::size_t missing = tree_.updates(f) - longest.size();
-    Index* const rows = tree_.row_list.data() + tree_.start[f];
-    if (missing == 0) {
-      std::copy(longest.begin(), longest.end(), rows);
-      return;
-    }
-    for (const Index i : longest) seen_[i / 64] |= bit(i);
-    collect(f, missing);
-    std::sort(found_.begin(), found_.end());
-    std::merge(longest.begin(), longest.end(), found_.begin(), found_.end(), rows);
-    for (const Index i : tree_.rows(f)) seen_[i / 64] = 0;
-  }
-
- private:
-  static std::uint64_t bit(Index i) { return std::uint64_t{1} << (i & 63); }
-
-  std::span<const Index> passed_on(Index child, Index f) const {
-    const auto rows = tree_.rows(child);
-    return {std::lower_bound(rows.begin(), rows.end(), tree_.first[f + 1]), rows.end()};
-  }
-
-  std::span<const Index> longest_child_rows(Index f) const {
-    std::span<const Index> longest;
-    for_each_child(size_, f, [&](Index child) {
-      if (tree_.updates(child) <= length(longest)) return;
-      const auto rows = passed_on(child, f);
-      if (rows.size() > longest.size()) longest = rows;
-    });
-    return longest;
-  }
-
-  void collect(Index f, std::size_t missing) {
-    const Index end = tree_.first[f + 1];
-    found_.clear();
-    const auto add = [&](Index i) {
-      if (i < end || (seen_[i / 64] & bit(i)) != 0) return;
-      seen_[i / 64] |= bit(i);
-      found_.push_back(i);
-    };
-    for_each_child(size_, f, [&](Index child) {
-      if (found_.size() == missing) return;
-      for (const Index i : tree_.rows(child)) add(i);
-    });
-    for (Index j = tree_.first[f]; j < end && found_.size() < missing; ++j)
-      for (const Index u : graph_.row(tree_.row_order[j])) add(position_[u]);
-  }
-
-  const Pattern& graph_;
-  std::span<const Index> position_, size_;
-  Tree& tree_;
-  std::vector<std::uint64_t> seen_;  // A bit for each position; all clear between fronts.
-  std::vector<Index> found_;
-};
-
 }  // namespace
 
-Tree form_fronts(const Pattern& graph, EliminationTree columns, const CostModel& costs) {
+Tree form_fronts(EliminationTree& columns, const CostModel& costs) {
   const ForestPasses passes(columns.parent, subtree_domains(columns.size));
-  Tree tree = lay_out_fronts(columns, passes, amalgamate(columns, passes, costs));
-  tree.row_list.resize(tree.start.back());
-  const Array<Index> size = subtree_sizes(tree.parent);
-  const Index mean_pivots = tree.positions() / (tree.fronts() + 1) + 1;
-  bottom_up(subtree_domains(size, mean_pivots),
-            [&] { return RowMerger(graph, columns.position, size, tree); });
-  return tree;
+  return lay_out_fronts(columns, passes, amalgamate(columns, passes, costs));
 }
 
 void halve_roots(Tree& tree) {
@@ -227,8 +164,8 @@ void halve_roots(Tree& tree) {
     add(f, tree.parent[f] == none ? none : tree.parent[f] + next.fronts() - f, tree.first[f + 1],
         tree.updates(f));
   }
-  next.row_list.resize(next.start.back());
-  parallel_for(next.fronts(), row_grain / 4, [&](Index f) {
+  next.row_list.resize(has_row_list(tree) ? next.start.back() : 0);
+  parallel_for(has_row_list(tree) ? next.fronts() : 0, row_grain / 4, [&](Index f) {
     const auto rows = next.row_list.begin() + next.start[f];
     if (source[f] == none)
       std::iota(rows, rows + next.updates(f), next.first[f + 1]);

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "analysis/fan_in.h"
+#include "analysis/front_rows.h"
+#include "analysis/reduced_tree.h"
 #include "analysis/supernodes.h"
+#include "ordering/contraction.h"
 #include "ordering/dissection.h"
 #include "ordering/library_orderings.h"
-#include "ordering/reduction.h"
 #include "sparse/grouping.h"
 
 namespace arborlu::detail {
@@ -31,11 +33,6 @@ Thoroughness retry(Index k) {
   return {.leaf_vertices = 200, .polished_share = 0.001, .patches = k % 2 == 0, .seed = k + 2};
 }
 
-OrderedTree finish(const Pattern& graph, EliminationTree columns, const OrderingRequest& request,
-                   arborlu_ordering method) {
-  return {limit_fan_in(form_fronts(graph, std::move(columns), request.costs)), method};
-}
-
 // Keeps whichever is predicted to be factored sooner.
 void keep_better(OrderedTree& best, OrderedTree other, const CostModel& costs) {
   if (predicted_seconds(other.tree, costs) < predicted_seconds(best.tree, costs)) best = std::move(other);
@@ -47,47 +44,12 @@ bool repays(const Tree& tree, const OrderingRequest& request, double gain, doubl
          seconds;
 }
 
-// Unless the usual number of factorizations is expected, dissects with more and more care while that repays.
-OrderedTree dissect(const Pattern& graph, const OrderingRequest& request) {
-  const Reduction reduction = reduce(graph);
-  const auto tree_with = [&](Thoroughness thoroughness) {
-    const Array<Index> order = dissection_order(reduction.core, request.team, thoroughness);
-    return finish(graph, elimination_tree(graph, reduction, order), request, ARBORLU_ORDERING_DISSECTION);
-  };
-  const bool hurried = request.factorizations <= few_factorizations;
-  OrderedTree best = tree_with(hurried ? quick : Thoroughness());
-  if (!hurried && request.factorizations <= usual_factorizations) return best;
-
-  const double seconds = ordering_seconds *
-                         (static_cast<double>(reduction.core.order()) + reduction.core.entries()) /
-                         std::max(omp_get_max_threads() / 2, 1);
-  if (hurried && repays(best.tree, request, quick_loss, seconds))
-    keep_better(best, tree_with({}), request.costs);
-  for (Index k = 0;
-       !hurried && k < most_retries && repays(best.tree, request, retry_gain / (k + 1), 2 * seconds); ++k)
-    keep_better(best, tree_with(retry(k)), request.costs);
-  return best;
-}
-
-OrderedTree tree_by(const Pattern& graph, const OrderingRequest& request, arborlu_ordering method) {
-  const auto tree_in = [&](std::span<const Index> order) {
-    return finish(graph, elimination_tree(graph, order), request, method);
-  };
-  switch (method) {
-    case ARBORLU_ORDERING_METIS: return tree_in(metis_order(graph));
-    case ARBORLU_ORDERING_AMD: return tree_in(amd_order(graph));
-    case ARBORLU_ORDERING_NATURAL: return tree_in(natural_order(graph.order()));
-    case ARBORLU_ORDERING_USER: return tree_in(request.user_order);
-    default: return dissect(graph, request);
-  }
-}
-
-// On a mesh the degrees are much alike.
+// On a mesh the rows' lengths are much alike.
 bool is_mesh_like(const Pattern& graph) {
   constexpr double widest_spread = 0.5;  // Their standard deviation over their mean.
-  const auto squares = static_cast<double>(sum_over(graph.order(), [&](Index v) {
-    const Count degree = length(graph.row(v));
-    return degree * degree;
+  const auto squares = static_cast<double>(sum_over(graph.order(), light_grain, [&](Index v) {
+    const Count entries = length(graph.row(v));
+    return entries * entries;
   }));
   const auto sum = static_cast<double>(graph.entries());
   return squares * graph.order() <= (1 + widest_spread * widest_spread) * sum * sum;
@@ -103,23 +65,104 @@ bool is_slender(const Tree& tree) {
   return largest < least_share * cost_of(tree).flops;
 }
 
-// Starts with the ordering that is likely to do. The other is tried only if the expected factorizations
-// would repay it, and then the quicker of the two is taken.
-OrderedTree choose_tree(const Pattern& graph, const OrderingRequest& request) {
-  const auto size = static_cast<double>(graph.order() + graph.entries());
-  const bool mesh = is_mesh_like(graph);
-  const bool greedy_first = size <= (mesh ? small_mesh : small_network);
-  OrderedTree first =
-      tree_by(graph, request, greedy_first ? ARBORLU_ORDERING_AMD : ARBORLU_ORDERING_DISSECTION);
-  if (mesh && !greedy_first && !is_slender(first.tree)) return first;
-  const double seconds =
-      ordering_seconds * size + (greedy_first ? 0 : fill_seconds * cost_of(first.tree).entries);
-  if (repays(first.tree, request, other_method_gain, seconds))
-    keep_better(first,
-                tree_by(graph, request, greedy_first ? ARBORLU_ORDERING_DISSECTION : ARBORLU_ORDERING_AMD),
-                request.costs);
-  return first;
-}
+// Makes trees of one graph, by one ordering or several.
+class Orderer {
+ public:
+  Orderer(const Pattern& graph, const OrderingRequest& request, std::span<const Index> leaders)
+      : graph_(graph), request_(request), leaders_(leaders) {}
+
+  OrderedTree by(arborlu_ordering method) {
+    const auto tree_in = [&](std::span<const Index> order) {
+      return finish(elimination_tree(graph_, order), method);
+    };
+    if (graph_.entries() > most_ordered_entries && method != ARBORLU_ORDERING_NATURAL &&
+        method != ARBORLU_ORDERING_USER)
+      return by_contraction(method);
+    switch (method) {
+      case ARBORLU_ORDERING_METIS: return tree_in(metis_order(graph_));
+      case ARBORLU_ORDERING_AMD: return tree_in(amd_order(graph_));
+      case ARBORLU_ORDERING_NATURAL: return tree_in(natural_order(graph_.order()));
+      case ARBORLU_ORDERING_USER: return tree_in(request_.user_order);
+      case ARBORLU_ORDERING_DISSECTION: return dissect();
+      default: return choose();
+    }
+  }
+
+ private:
+  std::span<const Index> leaders() {
+    if (leaders_.empty()) leaders_ = own_leaders_ = find_leaders(graph_);
+    return leaders_;
+  }
+
+  const Reduction& reduction() {
+    if (!reduction_) reduction_ = reduce(graph_, leaders());
+    return *reduction_;
+  }
+
+  OrderedTree by_contraction(arborlu_ordering method) {
+    const Contraction sets(graph_, leaders(), most_ordered_entries);
+    OrderedTree coarse = Orderer(sets.graph(), request_, {}).by(method);
+    return finish(elimination_tree(graph_, sets.expand(std::move(coarse.tree.row_order))), coarse.method);
+  }
+
+  OrderedTree finish(EliminationTree columns, arborlu_ordering method) const {
+    Tree tree = form_fronts(columns, request_.costs);
+    const Array<Index> position = std::move(columns.position);
+    columns = {};
+    if (request_.row_lists) tree.row_list = list_rows(tree, tree.start, graph_, position, leaders_);
+    return {limit_fan_in(std::move(tree), graph_, position), method};
+  }
+
+  // Unless the usual number of factorizations is expected, dissects with more and more care while that
+  // repays.
+  OrderedTree dissect() {
+    const Graph& core = reduction().core();
+    const auto tree_with = [&](Thoroughness thoroughness) {
+      return finish(elimination_tree(reduction(), dissection_order(core, request_.team, thoroughness)),
+                    ARBORLU_ORDERING_DISSECTION);
+    };
+    const bool hurried = request_.factorizations <= few_factorizations;
+    OrderedTree best = tree_with(hurried ? quick : Thoroughness());
+    if (!hurried && request_.factorizations <= usual_factorizations) return best;
+
+    const double seconds = ordering_seconds * (static_cast<double>(core.order()) + core.entries()) /
+                           std::max(omp_get_max_threads() / 2, 1);
+    if (hurried && repays(best.tree, request_, quick_loss, seconds))
+      keep_better(best, tree_with({}), request_.costs);
+    for (Index k = 0;
+         !hurried && k < most_retries && repays(best.tree, request_, retry_gain / (k + 1), 2 * seconds); ++k)
+      keep_better(best, tree_with(retry(k)), request_.costs);
+    return best;
+  }
+
+  // Most of a network can be eliminated in parallel rounds, which leaves little to the one thread of AMD.
+  OrderedTree minimum_degree_of_core() {
+    return finish(elimination_tree(reduction(), amd_order(reduction().core())), ARBORLU_ORDERING_AMD);
+  }
+
+  // Starts with the ordering that is likely to do. The other is tried only if the expected factorizations
+  // would repay it, and then the quicker of the two is taken.
+  OrderedTree choose() {
+    const auto size = static_cast<double>(graph_.order() + graph_.entries());
+    const bool mesh = is_mesh_like(graph_);
+    const bool greedy_first = size <= (mesh ? small_mesh : small_network);
+    OrderedTree first = !greedy_first        ? dissect()
+                        : size <= small_mesh ? by(ARBORLU_ORDERING_AMD)
+                                             : minimum_degree_of_core();
+    if (mesh && !greedy_first && !is_slender(first.tree)) return first;
+    const double seconds =
+        ordering_seconds * size + (greedy_first ? 0 : fill_seconds * cost_of(first.tree).entries);
+    if (repays(first.tree, request_, other_method_gain, seconds))
+      keep_better(first, greedy_first ? dissect() : by(ARBORLU_ORDERING_AMD), request_.costs);
+    return first;
+  }
+
+  const Pattern& graph_;
+  const OrderingRequest& request_;
+  std::span<const Index> leaders_;  // Empty until they are known.
+  Array<Index> own_leaders_;
+  std::optional<Reduction> reduction_;
+};
 
 }  // namespace
 
@@ -157,9 +200,9 @@ CostModel gpu_costs() {
           .stage = 3e-5};
 }
 
-OrderedTree order_and_factor(const Pattern& graph, const OrderingRequest& request) {
-  OrderedTree result = request.method == ARBORLU_ORDERING_AUTO ? choose_tree(graph, request)
-                                                               : tree_by(graph, request, request.method);
+OrderedTree order_and_factor(const Pattern& graph, const OrderingRequest& request,
+                             std::span<const Index> leaders) {
+  OrderedTree result = Orderer(graph, request, leaders).by(request.method);
   result.tree.column_order = copy_of(result.tree.row_order);
   return result;
 }

@@ -20,6 +20,7 @@ struct OrderingRequest {
   Count factorizations =
       usual_factorizations;      // Those that are expected, among which the ordering is shared.
   OrderingTeam* team = nullptr;  // Other processes that the dissection may use.
+  bool row_lists = true;         // Otherwise the tree has only their lengths, and list_rows makes them later.
 };
 
 struct OrderedTree {
@@ -27,7 +28,9 @@ struct OrderedTree {
   arborlu_ordering method;
 };
 
-// The graph is symmetric and has no diagonal. No front of the result joins two of its components.
-OrderedTree order_and_factor(const Pattern& graph, const OrderingRequest& request);
+// The graph is symmetric, and its diagonal is ignored. No front of the result joins two of its components. If
+// the graph's find_leaders are known, they need not be found again.
+OrderedTree order_and_factor(const Pattern& graph, const OrderingRequest& request,
+                             std::span<const Index> leaders = {});
 
 }  // namespace arborlu::detail

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "base/array.h"
@@ -15,6 +16,8 @@ enum class PivotKind : std::uint8_t {
   pair_first,  // The two halves of a 2 x 2 pivot, which only symmetric factorizations have.
   pair_second
 };
+
+struct TreeShare;
 
 // Rows and columns are named by their position in the elimination order. Front f eliminates the positions
 // first[f] .. first[f + 1] - 1, and passes an update on its later rows and columns to its parent:
@@ -38,6 +41,9 @@ struct Tree {
   // Of each front of a block triangular form, and otherwise empty. A tree's rows have entries only in its own
   // columns and in those of earlier stages. No front takes the latter: a solve substitutes with them.
   Array<Index> stages;
+
+  // Null in a whole tree. On a grid a rank has a tree of its own fronts, and this says where they belong.
+  std::shared_ptr<const TreeShare> share;
 
   Index fronts() const { return length(parent); }
   Index positions() const { return length(row_order); }

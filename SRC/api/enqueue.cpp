@@ -32,7 +32,7 @@ void Solver::enqueue_solve(arborlu_operation operation, const arborlu_dense& b, 
     fail(ARBORLU_INVALID_INPUT, "the number of refinements is {}, outside 0 to {}", refinements,
          most_refinements);
   enqueue([&](auto& enqueuer, const DeviceScope& scope) {
-    enqueuer.solve(scope, operation, operand(b, "B").view, operand(x, "X").view, refinements, verdicts);
+    enqueuer.solve(scope, operation, operand(b, "B"), operand(x, "X"), refinements, verdicts);
   });
 }
 

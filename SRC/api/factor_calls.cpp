@@ -3,6 +3,7 @@
 
 #include "factors/inverse.h"
 #include "factors/parts.h"
+#include "factors/readings.h"
 #include "factors/sparse_solve.h"
 #include "sparse/fields.h"
 
@@ -76,9 +77,15 @@ void FactorCalls::agree_on(arborlu_factor_part part) const {
 
 void FactorCalls::report_orders(std::int64_t* row_order, std::int64_t* column_order) {
   run({}, [&](auto& problem, auto&) {
-    const Tree& tree = show_factors(problem.without_border(), ARBORLU_FACTOR_L);
-    if (row_order != nullptr) std::ranges::copy(tree.row_order, row_order);
-    if (column_order != nullptr) std::ranges::copy(tree.column_order, column_order);
+    show_factors(problem.without_border(), ARBORLU_FACTOR_L);
+    const Tree& tree = whole_tree(problem.system());
+    for (const auto& [whole, out] :
+         {std::pair(&tree.row_order, row_order), {&tree.column_order, column_order}}) {
+      if (!ranks_.any(out != nullptr)) continue;
+      Array<Index> order = *whole;
+      ranks_.broadcast(order);
+      if (out != nullptr) std::ranges::copy(order, out);
+    }
   });
 }
 
@@ -91,34 +98,27 @@ void FactorCalls::export_part(arborlu_factor_part part, arborlu_compressed& out)
 void FactorCalls::solve_with_part(arborlu_factor_part part, arborlu_operation operation,
                                   const arborlu_dense& b, const arborlu_dense& x) {
   agree_on(part);
-  Operand given = solver_.operand(b, "B"), found = solver_.operand(x, "X");
-  given.take();
+  const CallerColumns given = operand(b, "B"), found = operand(x, "X");
   run({ARBORLU_STAT_SECONDS_SOLVE, &operation}, [&](auto& problem, auto& scope) {
-    detail::solve_with_part(problem.without_border(), scope, part, operation, given.view, found.view);
+    detail::solve_with_part(problem.without_border(), scope, part, operation, given, found);
   });
-  Array<Extent> computed(ranks_.size(), Extent{order() * found.view.columns(), 0});
-  computed[0] = {0, computed[0].first};
-  ranks_.allgatherv(found.view.column(0), solver_.scalar_bytes_, computed);
-  found.deliver();
 }
 
 void FactorCalls::inverse_diagonal(const arborlu_dense& diagonal) {
-  const Operand found = solver_.operand(diagonal, "the diagonal");
-  if (found.view.columns() != 1 && order() > 0)
-    fail(ARBORLU_INVALID_INPUT, "the diagonal has {} columns, not 1", found.view.columns());
+  const CallerColumns found = operand(diagonal, "the diagonal");
+  if (found.columns() != 1 && order() > 0)
+    fail(ARBORLU_INVALID_INPUT, "the diagonal has {} columns, not 1", found.columns());
   run({}, [&](auto& problem, auto& scope) {
-    find_inverse_entries(problem.without_border(), scope, {WantedEntries::diagonal}, 0, found.view);
+    find_inverse_entries(problem.without_border(), scope, {WantedEntries::diagonal}, found);
   });
-  found.deliver();
 }
 
 void FactorCalls::inverse_on_pattern(arborlu_operation operation, void* values, arborlu_memory memory) {
   run({{}, &operation}, [&](auto& problem, auto& scope) {
     auto& system = problem.without_border();
-    const Extent own =
-        solver_.layout_ ? solver_.layout_->own_entries() : Extent{0, system.matrix().host().map.given};
-    find_inverse_entries(system, scope, {WantedEntries::on_pattern, operation}, own.first,
-                         {{values, 1, 0, memory}, own.count, solver_.scalar_bytes_, "the values"});
+    find_inverse_entries(
+        system, scope, {WantedEntries::on_pattern, operation},
+        {{values, 1, 0, memory}, system.matrix().host().map.given, solver_.scalar_bytes_, "the values"});
   });
 }
 
@@ -129,10 +129,8 @@ void FactorCalls::inverse_entries(const GivenList& rows, const GivenList& column
     wanted.list = {read_indices(rows, order(), "the rows"), read_indices(columns, order(), "the columns")};
   const CallerColumns out({values, 1, 0, is_first() ? memory : ARBORLU_HOST_MEMORY}, length(wanted.list.rows),
                           solver_.scalar_bytes_, "the values");
-  ranks_.broadcast(wanted.list.rows);
-  ranks_.broadcast(wanted.list.columns);
   run({}, [&](auto& problem, auto& scope) {
-    find_inverse_entries(problem.without_border(), scope, wanted, 0, out);
+    find_inverse_entries(problem.without_border(), scope, wanted, out);
   });
 }
 
@@ -153,11 +151,7 @@ void FactorCalls::solve_sparse(arborlu_operation operation, const arborlu_sparse
         fail(ARBORLU_INVALID_INPUT, "B has {} columns, but X has {}", b->columns, out->columns());
     }
     const bool has_list = ranks_.any(is_first() && rows != nullptr);
-    ranks_.broadcast(columns.start);
-    ranks_.broadcast(columns.rows);
-    ranks_.broadcast(columns.values);
-    ranks_.broadcast(list);
-    detail::solve_sparse(system, scope, operation, columns, has_list ? &list : nullptr,
+    detail::solve_sparse(system, scope, operation, std::move(columns), has_list ? &list : nullptr,
                          out ? &*out : nullptr);
   });
 }

@@ -45,14 +45,21 @@ class FactorCalls {
  private:
   bool is_first() const { return ranks_.rank() == 0; }
   Count order() const;
+  void refuse_divided_batch() const {
+    if (solver_.is_divided())
+      fail(ARBORLU_INVALID_INPUT,
+           "this call does not take a batch that is divided among the ranks of a grid");
+  }
+  CallerColumns operand(const arborlu_dense& dense, const char* name) const {
+    refuse_divided_batch();
+    return solver_.operand(dense, name);
+  }
   void agree_on(arborlu_factor_part part) const;
 
   // Collective: calls work(the Problem, a scope of its device).
   template <class Work>
   void run(Solver::Call call, Work work) {
-    if (solver_.is_divided())
-      fail(ARBORLU_INVALID_INPUT,
-           "this call does not take a batch that is divided among the ranks of a grid");
+    refuse_divided_batch();
     solver_.visit(call, [&](Solver::AnyProblem any, const DeviceScope& scope) {
       std::visit([&]<class T>(Problem<T>* problem) { work(*problem, scope); }, any);
     });

@@ -105,7 +105,7 @@ void Augmented<T>::read_pattern(Count rows, const arborlu_matrix& a, void* strea
          "a rectangular matrix must be given as ARBORLU_GENERAL, with all its entries");
   const Index m = narrow(rows, "the number of rows"), n = narrow(a.n, "the number of columns");
   narrow(Count{m} + n, "the sum of the numbers of rows and columns");
-  narrow(Count{narrow(a.entries, "the number of entries")} + m + n,
+  narrow(Count{narrow_entries(a.entries, "the number of entries")} + m + n,
          "the number of entries of the augmented system");
   arborlu_matrix pattern = a;
   pattern.n = a.format == ARBORLU_CSR ? m : n;
@@ -127,12 +127,12 @@ void Augmented<T>::read_pattern(Count rows, const arborlu_matrix& a, void* strea
 
 template <class T>
 void Augmented<T>::read_values(Values given, void* stream) {
-  const Index count = length(entries_.rows);
-  Array<T> values(Count{count} + long_ + length(empty_));
+  const Count count = std::ssize(entries_.rows);
+  Array<T> values(count + long_ + length(empty_));
   CallerColumns({const_cast<void*>(given.values), 1, 0, given.memory}, count, sizeof(T), "the values")
       .read_to_host(stream, 1, values.data(), count);
   Array<Real<T>> largest(short_, 0);
-  for (Index k = 0; k < count; ++k) {
+  for (Count k = 0; k < count; ++k) {
     const Index i = entries_.rows[k], j = entries_.columns[k];
     if (!is_finite(values[k]))
       fail(ARBORLU_INVALID_INPUT, "the entry of A in row {}, column {} is NaN or infinite",
@@ -145,7 +145,7 @@ void Augmented<T>::read_values(Values given, void* stream) {
   shifts_.resize(short_);
   std::ranges::transform(largest, shifts_.begin(),
                          [](Real<T> size) { return size > 0 ? -std::ilogb(size) : 0; });
-  for (Index k = 0; k < count; ++k)
+  for (Count k = 0; k < count; ++k)
     values[k] = shifted(conjugate_if(!is_adjoint_, values[k]), shifts_[entries_.columns[k]]);
   values_ = std::move(values);
   set_alpha(first_alpha);
@@ -154,7 +154,7 @@ void Augmented<T>::read_values(Values given, void* stream) {
 template <class T>
 void Augmented<T>::set_alpha(double alpha) {
   alpha_ = alpha;
-  std::fill(values_.begin() + length(entries_.rows), values_.end(), T(static_cast<Real<T>>(alpha)));
+  std::fill(values_.begin() + std::ssize(entries_.rows), values_.end(), T(static_cast<Real<T>>(alpha)));
 }
 
 template <class T>

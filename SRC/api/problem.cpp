@@ -1,12 +1,14 @@
 #include "api/problem.h"
 
 #include "CplusplusFactor/adapters/engines.h"
-#include "CplusplusFactor/grid/grid_engine.h"
 #include "base/parallel.h"
 #include "base/stopwatch.h"
 #include "device/stream_ordered.h"
+#include "factors/whole_matrix.h"
+#include "saved/system.h"
 #include "sparse/fields.h"
 #include "system/augmented.h"
+#include "system/divided_member.h"
 #include "system/placement.h"
 
 namespace arborlu::detail {
@@ -21,8 +23,9 @@ Problem<T>::Problem(const Input& input, const Options& options, Grid& grid, Stat
   Count entries = 0;
   for (const arborlu_matrix& a : matrices)
     entries += a.entries * (input.kind == Input::uniform_batch ? input.count : 1);
-  const std::future<void> loading = anticipate_gpu(options.analysis.device, memory, entries);
   Grid& sharers = is_batch_ ? alone_ : grid;
+  entries = sharers.ranks.sum(entries);
+  const std::future<void> loading = anticipate_gpu(options.analysis.device, memory, entries);
   auto analysed =
       analyse_members<T>(input, options, gpu_is_likely(options.analysis.device, memory, entries), sharers);
   const Analysis* single = is_batch_ ? nullptr : analysed->members.front().analysis.get();
@@ -32,8 +35,9 @@ Problem<T>::Problem(const Input& input, const Options& options, Grid& grid, Stat
   advance_to(0.9);
   const Stopwatch planning;
   const double weight = (is_complex<T> ? 4.0 : 1.0) / (is_symmetric(analysed->symmetry) ? 2 : 1);
-  device_ = choose_device(options, memory, analysed->members,
-                          {weight / sharers.ranks.size(), is_single<T> || options.analysis.mixed}, grid);
+  device_ = choose_device(
+      options, memory, analysed->members,
+      {weight, is_single<T> || options.analysis.mixed || options.analysis.compress == ARBORLU_ALWAYS}, grid);
   if (StreamOrdered* ordered = options.allocator ? StreamOrdered::of(*device_) : nullptr)
     ordered->use_allocator(*options.allocator);
   {
@@ -43,15 +47,15 @@ Problem<T>::Problem(const Input& input, const Options& options, Grid& grid, Stat
     backend_ = make_backend<T>(*device_, options.analysis.tile_size);
     system_.emplace(std::move(analysed), *backend_, sharers, options.analysis, options.checks, statistics,
                     make_augmented<T>);
-    const bool has_values = std::none_of(matrices.begin(), matrices.end(), lacks_values);
+    const bool has_values = !sharers.ranks.any(std::any_of(matrices.begin(), matrices.end(), lacks_values));
     system_->prepare(has_values ? stage(scope, matrices) : nullptr, has_values);
     device_->synchronize();
   }
   statistics.set(ARBORLU_STAT_DEVICE, device_->is_gpu() ? ARBORLU_DEVICE_GPU : ARBORLU_DEVICE_CPU);
   statistics.set(ARBORLU_STAT_THREADS, omp_get_max_threads());
   statistics.set(ARBORLU_STAT_MEMBERS, is_batch_ ? input.count : 0);
-  statistics.set(ARBORLU_STAT_ORDER, system_->whole().order());
-  statistics.set(ARBORLU_STAT_ENTRIES, system_->matrix().host().pattern.entries());
+  statistics.set(ARBORLU_STAT_ORDER, order());
+  statistics.set(ARBORLU_STAT_ENTRIES, sharers.ranks.sum(system_->matrix().host().pattern.entries()));
   statistics.set(ARBORLU_STAT_PEAK_BYTES, device_->peak());
   statistics.set(ARBORLU_STAT_SECONDS_PLANNING, planning.seconds());
   statistics.set(ARBORLU_STAT_SECONDS_ANALYSIS, clock.seconds());
@@ -146,15 +150,60 @@ const T* Problem<T>::stage(const DeviceScope& scope, std::span<const arborlu_mat
   return staged_.data();
 }
 
+arborlu_matrix KeptBlock::matrix() const {
+  arborlu_matrix a = fields;
+  std::tie(a.rows, a.columns) = std::pair(entries.rows.data(), entries.columns.data());
+  a.values = values.empty() ? nullptr : values.data();
+  return a;
+}
+
 template <class T>
-void Problem<T>::predict(const arborlu_grid& shape, Index tile, arborlu_share* shares) {
+KeptBlock Problem<T>::copy_block(void* stream) {
+  const DeviceScope scope(*device_, stream);
+  const int base = system_->analysed().base;
+  KeptBlock block{{order(), system_->whole().host().map.given, nullptr, nullptr, nullptr, ARBORLU_TRIPLETS,
+                   ARBORLU_INT32, base, saved::declared_symmetry(*system_), ARBORLU_HOST_MEMORY},
+                  own_triplets(system_->whole()),
+                  saved::values_of(*system_)};
+  for (Array<Index>* lines : {&block.entries.rows, &block.entries.columns})
+    for (Index& i : *lines) i += base;
+  return block;
+}
+
+template <class T>
+Array<Prediction> Problem<T>::predict(const arborlu_grid& shape, Count columns) {
   system_->store().release();
-  const Count common = device_->held() + system_->bytes_to_solve();
-  for (arborlu_share share : predict_shares(*backend_, shape, tile, *system_->tree_for_grid(),
-                                            system_->matrix().host().pattern, system_->factored_symmetry())) {
-    share.peak_bytes += static_cast<double>(common);
-    *shares++ = share;
+  const Communicator& ranks = system_->ranks();
+  const Count held = ranks.sum(device_->held() + system_->bytes_to_solve());
+  const Member& member = system_->members().front();
+  const std::shared_ptr<const Tree> tree =
+      member.halo ? gather_member(member, true).tree : system_->tree_for_grid();
+  const Pattern gathered =
+      member.halo ? gather_rows(member.matrix->pattern, *member.halo).pattern : Pattern();
+  Array<Prediction> found;
+  if (ranks.rank() == 0) {
+    const Count size = Count{shape.rows} * shape.columns * shape.layers,
+                column = member.order() * Count{sizeof(T)};
+    const Index width =
+        pass_width(*device_, {}, columns,
+                   {[](Index) { return Count{0}; }, (tree->start.back() * Count{sizeof(T)} + column) / size,
+                    static_cast<Count>(cost_of(*tree).entries * sizeof(T)) / size});
+    // The checks have their vectors for each column, and on a grid a copy of x with its ghosts.
+    const Count vectors = (width - 1) * Refinement<T>::vectors + (size > 1 ? width : 0);
+    const Pattern& a = member.halo ? gathered : member.matrix->pattern;
+    DryRun request{shape, system_->analysed().mapping.tile, system_->factored_symmetry(), width,
+                   held + vectors * column};
+    if (!is_single<T> && system_->store().is_mixed()) {
+      // The single-precision side has its own values and vectors, and scale factors of 1.
+      request.matrix_bytes += (a.entries() + Count{width} * a.order()) * Count{sizeof(Narrow<T>)} +
+                              a.order() * Count{sizeof(double)};
+      found = predict_ranks(*make_backend<Narrow<T>>(*device_, request.tile), *tree, a, request);
+    } else {
+      found = predict_ranks(*backend_, *tree, a, request);
+    }
   }
+  ranks.broadcast(found);
+  return found;
 }
 
 ARBORLU_INSTANTIATE_CLASS(Problem);

@@ -2,6 +2,7 @@
 // step.
 #pragma once
 
+#include "CplusplusFactor/grid/dry_run.h"
 #include "comm/grid.h"
 #include "queries/enqueuer.h"
 
@@ -12,6 +13,15 @@ struct Values {
   arborlu_memory memory;
 };
 
+// The entries that one rank gave of a system, with the values that it gave last, in host memory.
+struct KeptBlock {
+  arborlu_matrix fields;  // But for the arrays.
+  Triplets entries;       // From the base.
+  Bytes values;
+
+  arborlu_matrix matrix() const;
+};
+
 template <class T>
 class Problem {
  public:
@@ -19,13 +29,14 @@ class Problem {
   Problem(const Input& input, const Options& options, Grid& grid, Statistics& statistics);
 
   System<T>& system() { return *system_; }
-  Index order() { return system_->whole().order(); }
+  Index order() { return system_->whole().halo().order(); }
+  KeptBlock copy_block(void* stream);
   void load(const DeviceScope& scope, Values given) {
     must_factor_ = false;
     system_->load(stage(scope, given.values, given.memory));
   }
   Reports factor();
-  void predict(const arborlu_grid& shape, Index tile, arborlu_share* shares);
+  Array<Prediction> predict(const arborlu_grid& shape, Count columns);
 
   // These return the system, or throw if it has no factors or the wrong kind.
   System<T>& factored();

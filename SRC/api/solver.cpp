@@ -77,15 +77,13 @@ void Solver::require_analysis() const {
   if (least_squares) fail(ARBORLU_INVALID_INPUT, "this call does not take a rectangular matrix");
 }
 
-Operand Solver::operand(const arborlu_dense& dense, const char* name, bool is_border) const {
+CallerColumns Solver::operand(const arborlu_dense& dense, const char* name, bool is_border) const {
   require_analysis();
-  const Count rows = is_border ? length(agreed_.schur_unknowns) : *order_;
-  return {(is_border ? border_layout_ : layout_).get(),
-          {dense, options.resources.row_major},
-          rows,
-          scalar_bytes_,
-          name,
-          stream()};
+  if (members_) fail(ARBORLU_INVALID_INPUT, "this call needs a single system, but a batch was analysed last");
+  if (blocks_)
+    return block_of(is_border ? *border_blocks_ : *blocks_, {dense, options.resources.row_major},
+                    scalar_bytes_, name);
+  return columns_of(dense, is_border ? length(agreed_.schur_unknowns) : *order_, name);
 }
 
 void Solver::forget_problem() {
@@ -100,6 +98,21 @@ void Solver::make_problem(const Input& input) {
     return problem.emplace(input, agreed_, grid_, statistics_).order();
   };
   order_ = std::visit(make, problem_);
+}
+
+void Solver::keep_block() {
+  if (!kept_) kept_ = std::visit([&](auto& problem) { return problem->copy_block(stream()); }, problem_);
+}
+
+// The new values of a call that failed may have reached only some ranks, and then none count.
+void Solver::start_afresh() {
+  keep_block();
+  arborlu_matrix a = kept_->matrix();
+  if (is_loading_) a.values = nullptr;
+  make_problem({.kind = Input::system,
+                .matrices = &a,
+                .count = 1,
+                .blocks = blocks_->is_divided() ? &*blocks_ : nullptr});
 }
 
 template <class Work>
@@ -118,14 +131,15 @@ auto Solver::run(Call call, Work work) {
   agreed_.checks = all[0].first;
   agreed_.resources = options.resources;
   has_entered_ = true;
-  if (is_out_of_step_) make_problem(layout_->take_input().input);
+  if (is_out_of_step_) start_afresh();
   return std::visit(
       [&](auto& problem) {
         const ApiScope scope(problem->system().device(), agreed_.resources, statistics_, call.seconds);
         const auto blocking = problem->block();
         if (is_out_of_step_ && wants_factors_) problem->factor();
         if (is_out_of_step_) grid_.ranks.check_in(Collective::call);
-        is_out_of_step_ = false;
+        is_out_of_step_ = is_loading_ = false;
+        kept_.reset();
         return work(*problem, scope);
       },
       problem_);
@@ -138,10 +152,12 @@ void Solver::visit(Call call, const std::function<void(AnyProblem, const DeviceS
 void Solver::forget_analysis() {
   forget_problem();
   order_.reset();
-  layout_.reset();
+  blocks_.reset();
+  members_.reset();
+  kept_.reset();
   reports_.clear();
   least_squares.reset();
-  wants_factors_ = is_out_of_step_ = false;
+  wants_factors_ = is_out_of_step_ = is_loading_ = false;
 }
 
 void Solver::analyse(const Input& input, const Options& chosen) {
@@ -152,22 +168,24 @@ void Solver::analyse(const Input& input, const Options& chosen) {
   kind_ = input.kind;
   agreed_ = chosen;
   ranks.broadcast(agreed_.analysis);
-  ranks.broadcast(agreed_.user_order);
+  if (kind_ != Input::system) ranks.broadcast(agreed_.user_order);
   ranks.broadcast(agreed_.schur_unknowns);
   try {
     if (!is_distributed_) {
       make_problem(input);
-    } else {
-      layout_ = kind_ == Input::system
-                    ? make_row_blocks(ranks, *input.matrices, local_rows_, scalar_bytes_, stream())
-                    : make_member_blocks(ranks, input, scalar_bytes_, stream());
-      arborlu_matrix border{};
-      border.n = length(agreed_.schur_unknowns);
-      border.format = ARBORLU_TRIPLETS;
-      border_layout_ = make_row_blocks(ranks, border, std::nullopt, scalar_bytes_, nullptr);
-      LocalInput local = layout_->take_input();
-      local.input.adopt = input.adopt;
+    } else if (kind_ != Input::system) {
+      const LocalInput local = members_.emplace(ranks, input, scalar_bytes_, stream()).take_input();
       make_problem(local.input);
+    } else {
+      const GivenBlock own = agree_on_blocks(ranks, *input.matrices, local_rows_);
+      blocks_ = own.blocks;
+      border_blocks_.emplace(ranks, Range{0, ranks.rank() == 0 ? length(agreed_.schur_unknowns) : 0});
+      make_problem({.kind = Input::system,
+                    .matrices = &own.matrix,
+                    .count = 1,
+                    .adopt = input.adopt,
+                    .blocks = blocks_->is_divided() ? &*blocks_ : nullptr});
+      given_ = own.matrix.entries;
     }
     base_ = ranks.rank() == 0 && input.count > 0 ? input.matrices->base : 0;
     member_count_ = input.count;
@@ -200,20 +218,24 @@ void Solver::judge() const {
        reports_.size(), first - reports_.begin() + base_, first->message);
 }
 
-void Solver::conclude(const Operand& result, Reports reports) {
-  result.deliver();
-  conclude(std::move(reports));
-  judge();
-}
-
 void Solver::factor(std::optional<Values> fresh) {
   if (!fresh) grid_.ranks.check_in(Collective::call);
-
-  const Bytes local =
-      layout_ && fresh ? layout_->take_values(fresh->values, fresh->memory, stream()) : Bytes();
+  Bytes local;
+  if (fresh && members_) {
+    local = members_->take_values(fresh->values, fresh->memory, stream());
+    fresh = {local.data(), ARBORLU_HOST_MEMORY};
+  } else if (fresh && blocks_) {
+    if (given_ > 0) check_array(fresh->values, fresh->memory, "the values");
+    grid_.ranks.check_in(Collective::broadcast);
+  }
   wants_factors_ = false;
   conclude(run({ARBORLU_STAT_SECONDS_FACTOR}, [&](auto& problem, auto& scope) {
-    if (fresh) problem.load(scope, layout_ ? Values{local.data(), ARBORLU_HOST_MEMORY} : *fresh);
+    if (fresh) {
+      is_loading_ = true;
+      problem.load(scope, *fresh);
+      if (blocks_) grid_.ranks.check_in(Collective::call);
+      is_loading_ = false;
+    }
     return problem.factor();
   }));
   wants_factors_ = true;
@@ -232,7 +254,10 @@ void Solver::release_factors() {
   const ThreadScope team(threads());
   if (!least_squares) require_analysis();
   wants_factors_ = false;
-  if (is_out_of_step_) return forget_problem();
+  if (is_out_of_step_) {
+    keep_block();
+    return forget_problem();
+  }
   const auto release = [&](auto& problem) {
     const DeviceScope scope(problem->system().device(), stream());
     problem->release_factors();
@@ -241,16 +266,33 @@ void Solver::release_factors() {
 }
 
 // Where rank 0's X is its B, so is each rank's, since a member with invalid input then keeps its B.
+Reports Solver::solve_divided(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
+                              bool checked) {
+  MemberColumns given(*members_, {b, options.resources.row_major}, scalar_bytes_, "B", stream()),
+      found(*members_, {x, options.resources.row_major}, scalar_bytes_, "X", stream());
+  const bool in_place =
+      grid_.ranks.any(grid_.ranks.rank() == 0 && x.values == b.values && x.columns == b.columns);
+  MemberColumns& rhs = in_place ? found : given;
+  rhs.take();
+  Reports reports = run({ARBORLU_STAT_SECONDS_SOLVE, &operation}, [&](auto& problem, auto& scope) {
+    return solve_columns(problem.without_border(), scope, {operation, rhs.view, found.view, checked, true});
+  });
+  found.deliver();
+  return reports;
+}
+
 void Solver::solve(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
                    bool checked) {
-  Operand given = operand(b, "B"), found = operand(x, "X");
-  const bool in_place = is_divided() && grid_.ranks.any(grid_.ranks.rank() == 0 && x.values == b.values &&
-                                                        x.columns == b.columns);
-  const CallerColumns& rhs = (in_place ? found : given).take();
-  conclude(found, run({ARBORLU_STAT_SECONDS_SOLVE, &operation}, [&](auto& problem, auto& scope) {
-             return solve_columns(problem.without_border(), scope,
-                                  {operation, rhs, found.view, checked, kind_ != Input::system});
-           }));
+  if (members_) {
+    conclude(solve_divided(operation, b, x, checked));
+  } else {
+    const CallerColumns given = operand(b, "B"), found = operand(x, "X");
+    conclude(run({ARBORLU_STAT_SECONDS_SOLVE, &operation}, [&](auto& problem, auto& scope) {
+      return solve_columns(problem.without_border(), scope,
+                           {operation, given, found, checked, kind_ != Input::system});
+    }));
+  }
+  judge();
 }
 
 Array<Inertia> Solver::inertias() {
@@ -269,17 +311,13 @@ Array<Determinant> Solver::determinants() {
   return is_divided() ? grid_.ranks.concatenate(own) : own;
 }
 
-void Solver::predict(const arborlu_grid& shape, arborlu_share* shares) {
-  run({.needs_single = true},
-      [&](auto& problem, auto&) { problem.predict(shape, agreed_.analysis.tile_size, shares); });
+Array<Prediction> Solver::predict(const arborlu_grid& shape, Count columns) {
+  return run({.needs_single = true}, [&](auto& problem, auto&) { return problem.predict(shape, columns); });
 }
 
-// The pivots are gathered by all ranks or by none.
 void Solver::report_pivots(PivotArrays out) {
-  const bool is_wanted = out.pivots != nullptr;
-  Bytes unwanted(grid_.ranks.any(is_wanted) && !is_wanted ? order_.value_or(0) * scalar_bytes_ : 0);
-  if (!unwanted.empty()) out.pivots = unwanted.data();
-  const bool only_orders = out.pivots == nullptr && out.row_scale == nullptr && out.column_scale == nullptr;
+  const bool only_orders =
+      !grid_.ranks.any(out.pivots != nullptr || out.row_scale != nullptr || out.column_scale != nullptr);
   run({.needs_single = true}, [&](auto& problem, auto&) {
     auto& system = problem.system();
     detail::report_pivots(only_orders && system.border() == nullptr ? system : problem.without_border(), out);
@@ -294,40 +332,38 @@ double Solver::condition(arborlu_operation operation) {
 // A rank without rows may have given any number of columns.
 void Solver::bound_error(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
                          double* bounds) {
-  Operand given = operand(b, "B"), found = operand(x, "X");
-  Array<double> all(std::max(given.take().columns(), b.columns), 0.0);
-  found.take();
+  const CallerColumns given = operand(b, "B"), found = operand(x, "X");
+  Array<double> all(std::max(given.columns(), b.columns), 0.0);
   run({{}, &operation, true}, [&](auto& problem, auto& scope) {
-    bound_errors(problem.without_border(), scope, operation, given.view, found.view, all.data());
+    bound_errors(problem.without_border(), scope, operation, given, found, all.data());
   });
   std::copy_n(all.begin(), b.columns, bounds);
 }
 
 Count Solver::null_space(arborlu_operation operation, const arborlu_dense& basis) {
-  const Operand found = operand(basis, "the basis");
-  const Count nullity = run({{}, &operation, true}, [&](auto& problem, auto& scope) {
-    return find_null_space(problem.without_border(), scope, operation, found.view);
+  const CallerColumns found = operand(basis, "the basis");
+  return run({{}, &operation, true}, [&](auto& problem, auto& scope) {
+    return find_null_space(problem.without_border(), scope, operation, found);
   });
-  found.deliver(nullity);
-  return nullity;
 }
 
 void Solver::schur(const arborlu_dense& s) {
-  const Operand found = operand(s, "S", true);
-  conclude(found, {run({.needs_single = true}, [&](auto& problem, auto& scope) {
-             return find_schur(problem.with_border(), scope, found.view);
-           })});
+  const CallerColumns found = operand(s, "S", true);
+  conclude({run({.needs_single = true}, [&](auto& problem, auto& scope) {
+    return find_schur(problem.with_border(), scope, found);
+  })});
+  judge();
 }
 
 void Solver::solve_interior(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense* x2,
                             const arborlu_dense& result) {
-  Operand given = operand(b, "B"), known = operand(x2 ? *x2 : arborlu_dense{}, "X2", true),
-          found = operand(result, x2 ? "X" : "G", !x2);
-  std::vector inputs{given.take()};
-  if (x2) inputs.push_back(known.take());
-  conclude(found, {run({ARBORLU_STAT_SECONDS_SOLVE, &operation, true}, [&](auto& problem, auto& scope) {
-             return detail::solve_interior(problem.with_border(), scope, operation, inputs, found.view);
-           })});
+  std::vector inputs{operand(b, "B")};
+  if (x2) inputs.push_back(operand(*x2, "X2", true));
+  const CallerColumns found = operand(result, x2 ? "X" : "G", !x2);
+  conclude({run({ARBORLU_STAT_SECONDS_SOLVE, &operation, true}, [&](auto& problem, auto& scope) {
+    return detail::solve_interior(problem.with_border(), scope, operation, inputs, found);
+  })});
+  judge();
 }
 
 }  // namespace arborlu::detail

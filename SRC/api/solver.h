@@ -4,8 +4,9 @@
 
 #include <variant>
 
-#include "api/layout.h"
+#include "api/member_blocks.h"
 #include "api/problem.h"
+#include "api/row_blocks.h"
 #include "queries/queries.h"
 
 namespace arborlu::detail {
@@ -51,7 +52,7 @@ class Solver {
   void factor(std::optional<Values> fresh = {});  // Without fresh values, those that were given last.
   void release_factors();
   void solve(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x, bool checked);
-  void predict(const arborlu_grid& shape, arborlu_share* shares);
+  Array<Prediction> predict(const arborlu_grid& shape, Count columns);
   void report_pivots(PivotArrays out);
   double condition(arborlu_operation operation);
   void bound_error(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
@@ -76,15 +77,20 @@ class Solver {
  private:
   friend class FactorCalls;
 
-  bool is_divided() const { return layout_ && kind_ != Input::system; }
+  bool is_divided() const { return members_.has_value(); }
   int threads() const {
     return options.resources.threads > 0 || !is_distributed_ ? options.resources.threads : grid_.cores;
   }
   void* stream() const { return options.resources.stream; }
   void require_analysis() const;
-  Operand operand(const arborlu_dense& dense, const char* name, bool is_border = false) const;
+  // The rank's block of an array with a row for each row of A, or for each Schur unknown. It is collective.
+  CallerColumns operand(const arborlu_dense& dense, const char* name, bool is_border = false) const;
+  Reports solve_divided(arborlu_operation operation, const arborlu_dense& b, const arborlu_dense& x,
+                        bool checked);
 
   void make_problem(const Input& input);
+  void start_afresh();
+  void keep_block();
   void forget_problem();
   void forget_analysis();
 
@@ -107,7 +113,6 @@ class Solver {
   void enqueue(Work work);
 
   void conclude(Reports reports);
-  void conclude(const Operand& result, Reports reports);
 
   Count scalar_bytes_;
   PrivateCommunicator communicator_;
@@ -121,17 +126,21 @@ class Solver {
   std::optional<Count> order_;  // Of this rank's Problem, once an analysis has succeeded.
   Count member_count_ = 0;
   int base_ = 0;
-  // Null in one process. The second is for arrays with a row for each Schur unknown.
-  std::unique_ptr<Layout> layout_, border_layout_;
+  Count given_ = 0;  // On a grid, the entries of a system that this rank gave.
+  // Of a system on a grid. The second is for arrays with a row for each Schur unknown.
+  std::optional<RowBlocks> blocks_, border_blocks_;
+  std::optional<MemberBlocks> members_;  // Of a batch on a grid.
   std::variant<std::optional<Problem<float>>, std::optional<Problem<double>>,
                std::optional<Problem<Complex<float>>>, std::optional<Problem<Complex<double>>>>
       problem_;
   Reports reports_;
 
   // Of a system on a grid.
-  bool has_entered_ = false;     // The present call has reached the Problem.
-  bool is_out_of_step_ = false;  // A failure stopped the ranks at different points: they must start afresh.
-  bool wants_factors_ = false;   // A factorization has returned since the last release.
+  bool has_entered_ = false;       // The present call has reached the Problem.
+  bool is_out_of_step_ = false;    // A failure stopped the ranks at different points: they must start afresh.
+  bool wants_factors_ = false;     // A factorization has returned since the last release.
+  bool is_loading_ = false;        // The ranks may have the values of different calls.
+  std::optional<KeptBlock> kept_;  // What they start afresh from.
 };
 
 }  // namespace arborlu::detail

@@ -43,6 +43,12 @@ Index length(const Container& container) {
   return static_cast<Index>(container.size());
 }
 
+// The length of a container that has an item for each entry of A, or for some of them.
+template <class Container>
+EntryIndex entry_count(const Container& container) {
+  return static_cast<EntryIndex>(container.size());
+}
+
 template <class Container>
 Count bytes_of(const Container& container) {
   return static_cast<Count>(container.size() * sizeof(typename Container::value_type));

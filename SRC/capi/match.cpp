@@ -21,7 +21,7 @@ arborlu_status arborlu_match(const arborlu_matrix* a, int64_t* columns, double* 
         a->values ? summarise_values<double>(matrix, *a, false, nullptr).exponents : Exponents();
     const Scaling scaling = find_scaling(matrix.pattern, exponents, false, ScalingMethod::matching);
     if (scaling.unmatched_row != none) fail(ARBORLU_SINGULAR, "the matrix is structurally singular");
-    for (const Index entry : scaling.transversal) *columns++ = matrix.pattern.index[entry];
+    for (const EntryIndex entry : scaling.transversal) *columns++ = matrix.pattern.index[entry];
     if (row_scale) std::copy(scaling.rows.begin(), scaling.rows.end(), row_scale);
     if (column_scale) std::copy(scaling.columns.begin(), scaling.columns.end(), column_scale);
   });

@@ -73,12 +73,21 @@ arborlu_status arborlu_get_shares(arborlu_solver* solver, arborlu_share* shares)
 
 arborlu_status arborlu_predict_shares(arborlu_solver* solver, int ranks, arborlu_grid* grid,
                                       arborlu_share* shares) {
+  return arborlu_predict_memory(solver, ranks, grid, 1, shares, nullptr);
+}
+
+arborlu_status arborlu_predict_memory(arborlu_solver* solver, int ranks, arborlu_grid* grid, int64_t columns,
+                                      arborlu_share* shares, double* host_bytes) {
   return call_collectively(solver, [&](Solver& core) {
     require(grid, "the grid");
     require(shares, "the place for the shares");
     if (ranks > most_predicted_ranks)
       fail(ARBORLU_INVALID_INPUT, "a dry run takes at most {} ranks, not {}", most_predicted_ranks, ranks);
+    if (columns < 0) fail(ARBORLU_INVALID_INPUT, "the number of columns is {}", columns);
     *grid = complete_shape(*grid, ranks);
-    core.predict(*grid, shares);
+    for (int r = 0; const Prediction& own : core.predict(*grid, columns)) {
+      if (host_bytes != nullptr) host_bytes[r] = own.host_bytes;
+      shares[r++] = own.share;
+    }
   });
 }

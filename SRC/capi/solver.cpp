@@ -14,7 +14,7 @@ namespace {
 constexpr std::int64_t most_threads = 4096;
 constexpr std::int64_t least_tile = 3;  // A smaller one has no room to keep a 2 x 2 pivot together.
 
-constexpr double loosest_tolerance = 0.1;
+constexpr double loosest_tolerance = 0.1, loosest_compression = 0.1;
 constexpr double strictest_threshold = 0.5;  // Above this a symmetric matrix may have no pivot at all.
 
 template <class Field, class Value>
@@ -94,6 +94,7 @@ arborlu_status arborlu_set_option(arborlu_solver* solver, arborlu_option option,
         return assign(analysis.tile_size, value > 0 ? std::max(value, least_tile) : value, 1 << 20,
                       "tile size");
       case ARBORLU_OPTION_MIXED: return assign(analysis.mixed, value, 1, "mixed");
+      case ARBORLU_OPTION_COMPRESS: return assign(analysis.compress, value, ARBORLU_ALWAYS, "compress");
       case ARBORLU_OPTION_REPAIR_LIMIT:
         return assign(core.options.checks.repair_limit, value, std::numeric_limits<Index>::max(),
                       "repair limit", none);
@@ -113,6 +114,9 @@ arborlu_status arborlu_set_real_option(arborlu_solver* solver, arborlu_real_opti
         return assign(checks.tolerance, value, loosest_tolerance, "tolerance");
       case ARBORLU_REAL_OPTION_PIVOT_THRESHOLD:
         return assign(checks.pivot_threshold, value, strictest_threshold, "pivot threshold");
+      case ARBORLU_REAL_OPTION_COMPRESSION_TOLERANCE:
+        return assign(core.options.analysis.compression_tolerance, value, loosest_compression,
+                      "compression tolerance");
     }
     fail(ARBORLU_INVALID_INPUT, "{} is no arborlu_real_option", static_cast<int>(option));
   });

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <thread>
@@ -33,12 +35,6 @@ template <class Visit>
 void for_pieces(Count bytes, Count piece, Visit visit) {
   for (Count offset = 0; offset < bytes; offset += piece)
     visit(offset, static_cast<int>(std::min(piece, bytes - offset)));
-}
-
-Count piece_of(Count bytes) {
-  constexpr Count shortest = 128 << 10;  // Open MPI moves this much of a message at once within a node.
-  constexpr Count most_pieces = 128;
-  return std::clamp(divide_up(bytes, most_pieces), shortest, longest_message);
 }
 
 }  // namespace
@@ -75,6 +71,35 @@ Count Communicator::reduce_status(Collective purpose, Count value, const std::ex
                     unanimous);
 }
 
+// Such doubles are ordered as their bits are.
+void Communicator::find_maxima(std::span<double> values) const {
+  if (size_ == 1) return;
+  Array<Count> negated(values.size());
+  std::ranges::transform(values, negated.begin(),
+                         [](double x) { return -std::bit_cast<Count>(std::fabs(x)); });
+  check_in(Collective::gather);
+  transport::minimum(handle_, negated);
+  std::ranges::transform(negated, values.begin(), [](Count bits) { return std::bit_cast<double>(-bits); });
+}
+
+void Communicator::add_up(std::span<Count> values) const {
+  if (size_ == 1) return;
+  check_in(Collective::gather);
+  transport::sum(handle_, values);
+}
+
+void Communicator::swap_counts(std::span<Count> counts) const {
+  if (size_ == 1) return;
+  check_in(Collective::gather);
+  transport::all_to_all(handle_, counts);
+}
+
+std::string Communicator::first_text(Count key, const std::string& text) const {
+  const bool is_least = minimum(key) == key, is_first = minimum(is_least ? rank_ : size_) == rank_;
+  const Array<char> all = concatenate(is_first ? Array<char>(text.begin(), text.end()) : Array<char>());
+  return {all.begin(), all.end()};
+}
+
 void Communicator::wait_idly() const {
   if (size_ == 1) return;
   transport::Request barrier = transport::start_barrier(handle_);
@@ -105,8 +130,7 @@ void Communicator::allgather_bytes(const void* own, void* all, int bytes) const 
   transport::allgather(handle_, own, all, bytes);
 }
 
-void Communicator::allgatherv(void* whole, Count item_bytes, std::span<const Extent> extents, Count columns,
-                              Count column_items) const {
+void Communicator::allgatherv(void* whole, Count item_bytes, std::span<const Extent> extents) const {
   if (size_ == 1) return;
   std::vector<int> starts(size_), counts(size_);
   Count items = 0;
@@ -120,23 +144,26 @@ void Communicator::allgatherv(void* whole, Count item_bytes, std::span<const Ext
       starts[r] = within(extents[r].first);
       counts[r] = within(extents[r].first + extents[r].count) - starts[r];
     }
-    for (Count c = 0; c < columns; ++c)
-      transport::allgatherv(handle_, static_cast<char*>(whole) + c * column_items * item_bytes + offset,
-                            counts.data(), starts.data());
+    transport::allgatherv(handle_, static_cast<char*>(whole) + offset, counts.data(), starts.data());
   });
 }
 
-Count Requests::pieces(Count bytes) { return divide_up(bytes, piece_of(bytes)); }
+Count Requests::piece_bytes(Count bytes, Count shortest) {
+  constexpr Count most_pieces = 128;
+  return std::clamp(divide_up(bytes, most_pieces), shortest, longest_message);
+}
 
-void Requests::send(const Communicator& ranks, const void* data, Count bytes, int to, int tag) {
-  for_pieces(bytes, piece_of(bytes), [&](Count offset, int piece) {
+void Requests::send(const Communicator& ranks, const void* data, Count bytes, int to, int tag,
+                    Count shortest) {
+  for_pieces(bytes, piece_bytes(bytes, shortest), [&](Count offset, int piece) {
     transport::send(ranks.handle(), static_cast<const char*>(data) + offset, piece, to, tag,
                     pending_.emplace_back());
   });
 }
 
-void Requests::receive(const Communicator& ranks, void* data, Count bytes, int from, int tag) {
-  for_pieces(bytes, piece_of(bytes), [&](Count offset, int piece) {
+void Requests::receive(const Communicator& ranks, void* data, Count bytes, int from, int tag,
+                       Count shortest) {
+  for_pieces(bytes, piece_bytes(bytes, shortest), [&](Count offset, int piece) {
     transport::receive(ranks.handle(), static_cast<char*>(data) + offset, piece, from, tag,
                        pending_.emplace_back());
   });

@@ -5,6 +5,7 @@
 // all ranks throw it.
 #pragma once
 
+#include <numeric>
 #include <span>
 
 #include "base/array.h"
@@ -51,6 +52,41 @@ class Communicator {
   Count minimum(Count value) const { return check_in(Collective::minimum, value); }
   bool any(bool value) const { return minimum(value ? 0 : 1) == 0; }
 
+  // Collective: from now on, messages may lie in a GPU's memory if every rank says that its MPI is
+  // CUDA-aware.
+  void agree_on_cuda(bool aware) { cuda_aware_ = !any(!aware); }
+  bool is_cuda_aware() const { return cuda_aware_; }
+
+  // Every rank gets the ranks' values, merged in the order of the ranks and so with the same bits.
+  template <class Plain, class Merge>
+  Plain fold(const Plain& own, Merge merge) const {
+    if (size_ == 1) return own;
+    const Array<Plain> all = allgather(own);
+    return std::accumulate(all.begin() + 1, all.end(), all.front(), merge);
+  }
+  template <class Number>
+  Number sum(Number own) const {
+    return fold(own, std::plus());
+  }
+  template <class Number>
+  void add_in_order(Array<Number>& values) const {
+    if (size_ == 1) return;
+    const Array<Number> all = concatenate(values);
+    for (std::size_t k = 0; k < all.size(); ++k)
+      values[k % values.size()] = k < values.size() ? all[k] : values[k % values.size()] + all[k];
+  }
+  // These work in place. The first takes numbers that are not negative, and counts NaN as the largest.
+  void find_maxima(std::span<double> values) const;
+  void add_up(std::span<Count> values) const;
+  double maximum(double value) const {
+    find_maxima({&value, 1});
+    return value;
+  }
+  // Entry r goes to rank r, and gives way to what rank r has for this one.
+  void swap_counts(std::span<Count> counts) const;
+  // The text of the rank whose key is least.
+  std::string first_text(Count key, const std::string& text) const;
+
   // Runs `work`. If that throws on any rank, all throw the same AgreedError.
   template <class Work>
   void together(Work&& work) const {
@@ -83,9 +119,8 @@ class Communicator {
   // Sets each bit on all ranks that is set on any.
   void merge_bits(void* data, Count bytes) const;
 
-  // Rank r has the items extents[r] of each column of `whole`, and gets all the others.
-  void allgatherv(void* whole, Count item_bytes, std::span<const Extent> extents, Count columns = 1,
-                  Count column_items = 0) const;
+  // Rank r has the items extents[r] of `whole`, and gets all the others.
+  void allgatherv(void* whole, Count item_bytes, std::span<const Extent> extents) const;
 
   // Every rank's value, or values, in the order of the ranks.
   template <class Plain>
@@ -111,23 +146,31 @@ class Communicator {
 
   transport::Handle handle_ = transport::null_handle();
   int rank_ = 0, size_ = 1;
+  bool cuda_aware_ = false;
 };
 
 // Sends and receives in flight. Those between two ranks with one tag are matched in the order of posting.
 class Requests {
  public:
-  // The number of pieces that a message is sent in. With no help from the kernel or the network, each MPI
-  // call advances every message by only a few buffers, so many short messages arrive sooner than a long one.
-  static Count pieces(Count bytes);
+  // A message is sent in pieces, of at least `shortest` bytes but for the last. With no help from the kernel
+  // or the network, each MPI call advances every message by only a few buffers, so many short messages arrive
+  // sooner than a long one.
+  static constexpr Count host_piece = 128 << 10;  // Open MPI moves this much at once within a node.
+  static Count piece_bytes(Count bytes, Count shortest);
+  static Count pieces(Count bytes) { return divide_up(bytes, piece_bytes(bytes, host_piece)); }
 
   // After this, posting that many pieces allocates nothing.
   void reserve(Count pieces) { pending_.reserve(pieces); }
 
-  // Both ends must give the same length.
-  void send(const Communicator& ranks, const void* data, Count bytes, int to, int tag);
-  void receive(const Communicator& ranks, void* data, Count bytes, int from, int tag);
+  // Both ends must give the same lengths.
+  void send(const Communicator& ranks, const void* data, Count bytes, int to, int tag,
+            Count shortest = host_piece);
+  void receive(const Communicator& ranks, void* data, Count bytes, int from, int tag,
+               Count shortest = host_piece);
   bool poll();  // Lets MPI move data, which it may do only inside its calls. True if all is done.
   void wait();
+  // Of the pieces posted since the last wait, a poll has found this many of the first complete.
+  Count completed() const { return static_cast<Count>(done_); }
 
  private:
   std::vector<transport::Request> pending_;

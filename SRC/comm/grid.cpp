@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/parallel.h"
 #include "comm/node.h"
 
 namespace arborlu::detail {
@@ -26,12 +27,18 @@ arborlu_grid complete_shape(arborlu_grid shape, int ranks) {
   return shape;
 }
 
+int pooled_threads(int node_ranks) {
+  const Count own = omp_get_max_threads();
+  return static_cast<int>(std::max(own, std::min<Count>(own * node_ranks, omp_get_num_procs())));
+}
+
 Grid::Grid(const Communicator& communicator, const arborlu_grid& wanted)
     : ranks(communicator), shape(complete_shape(wanted, communicator.size())) {
   arborlu_grid first = shape;
   ranks.broadcast(first);
   if (ranks.any(first.rows != shape.rows || first.columns != shape.columns))
     fail(ARBORLU_INVALID_INPUT, "the ranks were given different grids");
+  ranks.agree_on_cuda(transport::is_cuda_aware());
   const Node node = survey_node(ranks);
   node_rank = node.rank;
   node_ranks = node.ranks;

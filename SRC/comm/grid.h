@@ -31,6 +31,10 @@ using transport::from_fortran;
 // Fills in the dimensions that are 0, so that the product is `ranks`. Throws if that cannot be.
 arborlu_grid complete_shape(arborlu_grid shape, int ranks);
 
+// The threads of a rank that borrows the cores of the others on its node, of which there are `node_ranks` in
+// all.
+int pooled_threads(int node_ranks);
+
 // Layer z is the ranks from z * rows * columns on.
 struct Grid {
   Grid() = default;                                                    // One process by itself.

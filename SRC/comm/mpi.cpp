@@ -1,8 +1,13 @@
 // The transport on MPI. Every MPI call of the library is in this file.
+#include <dlfcn.h>
+
 #include <array>
+#include <memory>
+#include <mutex>
 #include <string_view>
 
 #include "base/error.h"
+#include "comm/finalize.h"
 #include "comm/transport.h"
 
 namespace arborlu::detail::transport {
@@ -14,6 +19,12 @@ void check(int result) {
   int length = 0;
   MPI_Error_string(result, text.data(), &length);
   fail(ARBORLU_INTERNAL_ERROR, "MPI failed: {}", text.data());
+}
+
+bool is_initialised() {
+  int initialised = 0;
+  MPI_Initialized(&initialised);
+  return initialised != 0;
 }
 
 bool is_finalised() {
@@ -39,14 +50,51 @@ void require_matching_abi() {
       fail(ARBORLU_INVALID_INPUT, "the program uses {}, but ArborLU was built with another MPI", other);
 }
 
+// An extension of MPI, or null. The library that runs need not be the one that was built with.
+template <class Symbol>
+Symbol* extension(const char* name) {
+  return reinterpret_cast<Symbol*>(dlsym(RTLD_DEFAULT, name));
+}
+
+int run_attribute(MPI_Comm /*self*/, int /*key*/, void* work, void* /*state*/) {
+  const std::unique_ptr<std::function<void()>> owned(static_cast<std::function<void()>*>(work));
+  (*owned)();
+  return MPI_SUCCESS;
+}
+
 }  // namespace
 
 void require_running() {
-  int initialised = 0;
-  MPI_Initialized(&initialised);
-  if (initialised == 0) fail(ARBORLU_INVALID_INPUT, "MPI is not initialised");
+  if (!is_initialised()) fail(ARBORLU_INVALID_INPUT, "MPI is not initialised");
   if (is_finalised())
     fail(ARBORLU_INVALID_INPUT, "MPI_Finalize has been called, so the ranks cannot communicate");
+}
+
+// MPICH 3 has both queries, but Open MPI's aborts there. In Open MPI 4 that query tells only how the library
+// was built, and a GPU's pointer crashes it if its parameter opal_cuda_support is off.
+bool is_cuda_aware() {
+  if (!is_initialised() || is_finalised()) return false;
+  if (auto* const query = extension<int(int, int*)>("MPIX_GPU_query_support")) {
+    constexpr int cuda = 0;  // MPIX_GPU_SUPPORT_CUDA
+    int supported = 0;
+    return query(cuda, &supported) == MPI_SUCCESS && supported != 0;
+  }
+  auto* const query = extension<int()>("MPIX_Query_cuda_support");
+  const auto* const enabled = extension<bool>("opal_cuda_support");
+  return query != nullptr && query() != 0 && (enabled == nullptr || *enabled);
+}
+
+// MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF.
+void before_finalize(const std::function<void()>& work) {
+  static std::once_flag once;
+  std::call_once(once, [&] {
+    if (Dl_info library; dladdr(&once, &library) != 0)
+      dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    int key = 0;
+    check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, run_attribute, &key, nullptr));
+    check(MPI_Comm_set_attr(MPI_COMM_SELF, key, new std::function(work)));
+    check(MPI_Comm_free_keyval(&key));
+  });
 }
 
 Handle null_handle() noexcept { return MPI_COMM_NULL; }
@@ -95,6 +143,15 @@ int size(Handle ranks) {
 void minimum(Handle ranks, std::span<Count> values) {
   check(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_MIN,
                       ranks));
+}
+
+void sum(Handle ranks, std::span<Count> values) {
+  check(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_SUM,
+                      ranks));
+}
+
+void all_to_all(Handle ranks, std::span<Count> values) {
+  check(MPI_Alltoall(MPI_IN_PLACE, 1, MPI_INT64_T, values.data(), 1, MPI_INT64_T, ranks));
 }
 
 void merge_bits(Handle ranks, void* data, int bytes) {

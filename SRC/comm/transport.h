@@ -23,6 +23,9 @@ using Request = int;
 // Throws unless MPI has been initialised and not yet finalised.
 void require_running();
 
+// Whether MPI is running, and says that it takes pointers to the memory of CUDA's GPUs.
+bool is_cuda_aware();
+
 Handle null_handle() noexcept;
 Handle from_fortran(int communicator);
 Handle duplicate(Handle given);  // Throws for a communicator that a solver cannot use.
@@ -33,6 +36,8 @@ int size(Handle ranks);
 
 // Collective operations. Those with one array work in place, and all lengths are in bytes.
 void minimum(Handle ranks, std::span<Count> values);
+void sum(Handle ranks, std::span<Count> values);
+void all_to_all(Handle ranks, std::span<Count> values);  // One for each rank.
 void merge_bits(Handle ranks, void* data, int bytes);
 void broadcast(Handle ranks, void* data, int bytes, int root);
 void allgather(Handle ranks, const void* own, void* all, int bytes);

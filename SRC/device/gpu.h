@@ -16,6 +16,9 @@ std::unique_ptr<Device> make_device(Index place = none);
 // The flops per second that large fronts reach on a device that make_device gave.
 double flop_rate(const Device& gpu, bool single);
 
+// A function that makes this device's GPU current on a thread that has none. It may outlive the device.
+std::function<void()> selector_of(const Device& gpu);
+
 // Throws unless a GPU can reach this address.
 void check_device_pointer(const void* pointer, const char* name);
 

@@ -4,6 +4,7 @@
 #include "CplusplusFactor/results/records.h"
 #include "comm/grid.h"
 #include "factors/parts.h"
+#include "factors/readings.h"
 #include "sparse/fields.h"
 
 namespace arborlu::detail {
@@ -14,14 +15,16 @@ template <class T>
 class PartEntries {
  public:
   PartEntries(System<T>& system, arborlu_factor_part part)
-      : tree_(system.store().tree()),
+      : tree_(whole_tree(system)),
         symmetry_(system.factored_symmetry()),
         shape_(symmetry_),
         part_(part),
         records_(*system.store().factors().stored().full, tree_, system.grid().ranks) {
     const std::shared_ptr<const Scaling> scaling = join_scalings(system.members());
-    for (const Index i : tree_.row_order) row_scale_.push_back(scaling->rows[i]);
-    for (const Index j : tree_.column_order) column_scale_.push_back(scaling->columns[j]);
+    const Array<double> rows = system.halo().gather(scaling->rows),
+                        columns = system.halo().gather(scaling->columns);
+    for (const Index i : tree_.row_order) row_scale_.push_back(rows[i]);
+    for (const Index j : tree_.column_order) column_scale_.push_back(columns[j]);
   }
 
   // Collective. Calls visit(row, column, value) where it is wanted.
@@ -154,7 +157,8 @@ void export_part(System<T>& system, const DeviceScope& scope, arborlu_factor_par
     check_field(out.index_type, ARBORLU_INT64, "index_type");
     check_field(out.base, 1, "base");
   }
-  const Index n = show_factors(system, part).positions();
+  show_factors(system, part);
+  const Index n = whole_tree(system).positions();
   PartEntries<T> entries(system, part);
   const bool by_rows = wanted && out.format == ARBORLU_CSR;
   Array<Count> next(n + 1, 0);

@@ -14,7 +14,7 @@ void for_given_entries(const Canonical& a, Visit visit) {
       const Count begin = map.start.empty() ? e : map.start[e],
                   end = map.start.empty() ? e + 1 : map.start[e + 1];
       for (Count s = begin; s < end; ++s)
-        if (const Count k = map.source.empty() ? s : map.source[s]; k >= 0) visit(i, e, k, s == begin);
+        if (const Count k = map.source.empty() ? s : map.source[s]; k < map.given) visit(i, e, k, s == begin);
     }
 }
 

@@ -3,7 +3,6 @@
 #include "factors/inverse.h"
 
 #include "comm/grid.h"
-#include "factors/given_entries.h"
 #include "factors/readings.h"
 #include "factors/sparse_solve.h"
 
@@ -22,34 +21,34 @@ class InverseQuery {
         ranks_(system.grid().ranks),
         scope_(scope),
         wanted_(wanted),
-        count_(wanted.kind == WantedEntries::diagonal     ? system.order()
-               : wanted.kind == WantedEntries::on_pattern ? system.matrix().host().map.given
-                                                          : length(wanted.list.rows)),
         transposed_(wanted.operation != ARBORLU_NO_TRANSPOSE),
         conjugated_(wanted.operation == ARBORLU_CONJUGATE_TRANSPOSE) {}
 
-  void run(Count first, const CallerColumns& out) {
+  void run(const CallerColumns& out) {
     make_plain_factors(system_, false);
-    if (count_ == 0) return;
-    const bool selected = (wanted_.kind != WantedEntries::listed || count_ > few_entries) && select();
+    const Count count = ranks_.sum(Count{out.rows()});
+    if (count == 0) return;
+    count_ = ranks_.rank() == 0 ? narrow(count, "the number of entries of the inverse") : 0;
+    const bool selected = (wanted_.kind != WantedEntries::listed || count > few_entries) && select();
+    const Triplets* list = entries();
     Array<T> values;
     if (!selected) {
       values.assign(count_, T(std::numeric_limits<Real<T>>::quiet_NaN()));
-    } else if (read(out, values)) {
+    } else if (read(list, out, values)) {
       return;
     }
-    ranks_.broadcast(values);
-    solve_for_missing(values);
-    out.write_from_host(scope_.stream(), 1, values.data() + first, out.rows());
+    solve_for_missing(list, values);
+    if (wanted_.kind != WantedEntries::listed) values = system_.halo().scatter(values, out.rows());
+    out.write_from_host(scope_.stream(), 1, values.data(), out.rows());
   }
 
  private:
-  // Null for the diagonal.
+  // Collective. Null for the diagonal.
   const Triplets* entries() {
     if (wanted_.kind != WantedEntries::on_pattern)
       return wanted_.kind == WantedEntries::listed ? &wanted_.list : nullptr;
     std::optional<Triplets>& given = readings_of(system_).given;
-    return given ? &*given : &given.emplace(given_triplets(system_.matrix().host()));
+    return given ? &*given : &given.emplace(gather_triplets(own_triplets(system_.matrix()), system_.halo()));
   }
 
   bool needs_host(const Readings<T>& readings) {
@@ -66,7 +65,7 @@ class InverseQuery {
     WholeFactors<T>& whole = whole_factors(system_, on_host);
     if (whole.is_here() && !readings.inverse) {
       try {
-        readings.inverse.emplace(whole.resident(), system_.matrix().host().pattern);
+        readings.inverse.emplace(whole.resident(), whole.pattern());
       } catch (const Error& error) {
         if (error.status() != ARBORLU_OUT_OF_MEMORY || !whole.device().is_gpu() || ranks_.size() > 1) throw;
         readings.near.reset();
@@ -111,7 +110,7 @@ class InverseQuery {
   }
 
   // Returns true if it has written `out`, and otherwise leaves rank 0 with the values on the host.
-  bool read(const CallerColumns& out, Array<T>& values) {
+  bool read(const Triplets* list, const CallerColumns& out, Array<T>& values) {
     Readings<T>& readings = readings_of(system_);
     if (!readings.inverse) return false;
     auto& inverse = *readings.inverse;
@@ -123,8 +122,8 @@ class InverseQuery {
       columns = mirror(wanted_.list.columns);
     } else if (wanted_.kind == WantedEntries::on_pattern) {
       if (inverse.given_columns == nullptr) {
-        inverse.given_rows = inverse.mirror(entries()->rows);
-        inverse.given_columns = inverse.mirror(entries()->columns);
+        inverse.given_rows = inverse.mirror(list->rows);
+        inverse.given_columns = inverse.mirror(list->columns);
       }
       rows = inverse.given_rows;
       columns = inverse.given_columns;
@@ -147,21 +146,22 @@ class InverseQuery {
 
   // A pass takes columns that are neighbours in the tree, and solves for all the pairs of its rows and
   // columns.
-  void solve_for_missing(Array<T>& values) {
+  void solve_for_missing(const Triplets* list, Array<T>& values) {
     constexpr Count most_pairs = 1 << 20;
     struct Missing {
       Index position, row, column, place;
     };
     Array<Missing> missing;
-    const Triplets* list = entries();
-    const Array<Index> position = invert(system_.factored().tree().column_order, system_.order());
+    system_.factored();
+    const Array<Index>& order = whole_tree(system_).column_order;
+    const Array<Index> position = invert(order, length(order));
     for (Index k = 0; k < count_; ++k) {
       if (!std::isnan(real_part(values[k]))) continue;
       const Index i = list != nullptr ? list->rows[k] : k, j = list != nullptr ? list->columns[k] : k;
       missing.push_back({position[j], i, j, k});
     }
     std::ranges::stable_sort(missing, {}, &Missing::position);
-    for (auto next = missing.begin(); next != missing.end();) {
+    for (auto next = missing.begin(); ranks_.any(next != missing.end());) {
       SparseColumns<T> b;
       Array<Index> rows, columns;
       const auto begin = next;
@@ -177,7 +177,7 @@ class InverseQuery {
       Array<T> x(rows.size() * b.columns());
       const CallerColumns found({x.data(), b.columns(), 0, ARBORLU_HOST_MEMORY}, length(rows), sizeof(T),
                                 "the inverse");
-      solve_sparse(system_, scope_, wanted_.operation, b, &rows, &found);
+      solve_sparse(system_, scope_, wanted_.operation, b, &rows, ranks_.rank() == 0 ? &found : nullptr);
       for (Index k = 0; k < length(rows); ++k) values[begin[k].place] = x[k + columns[k] * std::ssize(rows)];
     }
   }
@@ -186,7 +186,7 @@ class InverseQuery {
   const Communicator& ranks_;
   const DeviceScope& scope_;
   const WantedEntries& wanted_;
-  Index count_;
+  Index count_ = 0;  // Of all ranks on rank 0, and otherwise 0.
   bool transposed_, conjugated_;
 };
 
@@ -194,8 +194,8 @@ class InverseQuery {
 
 template <class T>
 void find_inverse_entries(System<T>& system, const DeviceScope& scope, const WantedEntries& wanted,
-                          Count first, const CallerColumns& values) {
-  InverseQuery<T>(system, scope, wanted).run(first, values);
+                          const CallerColumns& values) {
+  InverseQuery<T>(system, scope, wanted).run(values);
 }
 
 ARBORLU_INSTANTIATE(find_inverse_entries);

@@ -12,10 +12,10 @@ struct WantedEntries {
   Triplets list{};
 };
 
-// Writes the entries from `first` on to the one column of `values`. On a grid every rank wants the same
-// entries, but may take a different run of them.
+// Writes the one column of `values`. On a grid only rank 0 has a list. Otherwise each rank gets the entries
+// of its own rows, or those that it gave.
 template <class T>
 void find_inverse_entries(System<T>& system, const DeviceScope& scope, const WantedEntries& wanted,
-                          Count first, const CallerColumns& values);
+                          const CallerColumns& values);
 
 }  // namespace arborlu::detail

@@ -3,12 +3,14 @@
 #include "CplusplusFactor/results/half_solve.h"
 #include "comm/grid.h"
 #include "factors/readings.h"
+#include "ordering/library_orderings.h"
 
 namespace arborlu::detail {
 
 template <class T>
-const Tree& show_factors(System<T>& system, arborlu_factor_part part) {
-  if (part == ARBORLU_FACTOR_CHOLESKY && system.order() > 0 && !is_hermitian(system.analysed().symmetry))
+void show_factors(System<T>& system, arborlu_factor_part part) {
+  if (part == ARBORLU_FACTOR_CHOLESKY && system.halo().order() > 0 &&
+      !is_hermitian(system.analysed().symmetry))
     fail(ARBORLU_INVALID_INPUT,
          "a Cholesky factor needs a matrix that was given as real symmetric, Hermitian or positive definite");
   make_plain_factors(system, true);
@@ -24,7 +26,6 @@ const Tree& show_factors(System<T>& system, arborlu_factor_part part) {
           system, k,
           {ARBORLU_NOT_POSITIVE_DEFINITE,
            fmt::format("the matrix has {} negative eigenvalues, and so no Cholesky factor", negative)});
-  return system.store().tree();
 }
 
 template <class T>
@@ -32,15 +33,29 @@ void solve_with_part(System<T>& system, const DeviceScope& scope, arborlu_factor
                      arborlu_operation operation, const CallerColumns& b, const CallerColumns& x) {
   Passes<T> passes(scope, {b}, x, system.staging());
   show_factors(system, part);
-  if (system.order() == 0) return;
+  if (system.halo().order() == 0) return;
   const WholeFactors<T>& whole = whole_factors(system);
-  if (!whole.is_here()) return;
-  HalfSolve<T> half(whole.stored(), whole.matrix(), part, operation);
+  const Index rows = whole.is_here() ? system.halo().order() : 0;
+  std::optional<HalfSolve<T>> half;
+  if (whole.is_here()) half.emplace(whole.stored(), whole.matrix(), part, operation);
+  std::optional<RowFetch<T>> all;
+  if (system.halo().is_divided()) all.emplace(system.matrix().backend(), system.halo(), natural_order(rows));
+  Buffer<T> vectors;
   PassCost cost = system.pass_cost(false);
-  cost.more_bytes = [&](Index columns) { return whole.stored().solve.bytes_needed(columns); };
+  cost.more_bytes = [&](Index columns) {
+    return (half ? whole.stored().solve.bytes_needed(columns) : 0) +
+           (all ? all->bytes_needed(columns) + vectors.bytes_to_reserve(2 * Count{rows} * columns) : 0);
+  };
+  const auto work = [&](const Pass<T>& pass) {
+    if (!all) return half->apply(pass.inputs[0], pass.output, pass.columns);
+    const Columns<T> given{vectors.reserve(system.device(), 2 * Count{rows} * pass.columns), rows},
+        found = given.from(pass.columns);
+    all->fetch(pass.inputs[0], given, pass.columns);
+    if (half) half->apply(given, found, pass.columns);
+    all->give(found, pass.output, pass.columns);
+  };
   passes.run(
-      {}, most_columns, cost, [](const Pass<T>& /*pass*/) {},
-      [&](const Pass<T>& pass) { half.apply(pass.inputs[0], pass.output, pass.columns); });
+      system.ranks(), most_columns, cost, [](const Pass<T>& /*pass*/) {}, work);
 }
 
 ARBORLU_INSTANTIATE(show_factors);

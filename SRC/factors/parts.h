@@ -1,5 +1,4 @@
-// L, D and U one at a time. See arborlu_factors.h. On a grid these are collective, and only rank 0's arrays
-// are used.
+// L, D and U one at a time. See arborlu_factors.h. On a grid these are collective, and rank 0 does the work.
 #pragma once
 
 #include "arborlu_factors.h"
@@ -7,10 +6,10 @@
 
 namespace arborlu::detail {
 
-// Settles the factors, and returns their tree. Throws if the part does not exist, or if the pivot order has
+// Settles the factors. Throws if the part does not exist, or if the pivot order has
 // changed since the caller last saw it.
 template <class T>
-const Tree& show_factors(System<T>& system, arborlu_factor_part part);
+void show_factors(System<T>& system, arborlu_factor_part part);
 
 template <class T>
 void solve_with_part(System<T>& system, const DeviceScope& scope, arborlu_factor_part part,

@@ -1,6 +1,7 @@
 #include "factors/readings.h"
 
 #include "CplusplusFactor/cpu/cpu_backend.h"
+#include "CplusplusFactor/grid/tree_transfer.h"
 #include "CplusplusFactor/results/records.h"
 #include "comm/grid.h"
 #include "queries/verify.h"
@@ -31,33 +32,30 @@ void enforce_threshold(System<T>& system) {
 }  // namespace
 
 template <class T>
-WholeFactors<T>::WholeFactors(System<T>& system, bool on_host) : matrix_(system.matrix().scaled()) {
+WholeFactors<T>::WholeFactors(System<T>& system, bool on_host) : a_(&system.matrix()) {
   const Communicator &ranks = system.grid().ranks, alone;
   FactorStore<T>& store = system.store();
   if (!on_host && ranks.size() == 1) {
     stored_.emplace(*store.factors().stored().full);
     return;
   }
-  const Pattern& pattern = system.matrix().host().pattern;
-  if (on_host && ranks.rank() == 0) {
-    host_ = cpu::make_device();
-    host_backend_ = cpu::make_backend<T>(*host_, 0);
-    host_values_ = system.matrix().download_values();
-    host_scaling_ = join_scalings(system.members());
-    matrix_ = {host_values_.data(),        nullptr,
-               pattern.index.data(),       matrix_.entries,
-               host_scaling_->rows.data(), host_scaling_->columns.data()};
-  }
+  const Tree& tree = whole_tree(system);
+  WholeMatrix<T> whole(system);
   std::optional<Records<T>> to;
   if (ranks.rank() == 0) {
+    if (on_host) host_backend_ = cpu::make_backend<T>(*(host_ = cpu::make_device()), 0);
     Backend<T>& backend = on_host ? *host_backend_ : system.matrix().backend();
-    copy_ = make_local_engine(backend)->plan({std::shared_ptr<void>(), &store.tree()}, pattern, {},
+    a_ = &copy_of_a_.emplace(backend, whole.matrix, false, nullptr,
+                             Array<Index>{0, whole.matrix->pattern.order()});
+    copy_of_a_->load_canonical(whole.values);
+    copy_of_a_->adopt(whole.scaling);
+    copy_ = make_local_engine(backend)->plan({std::shared_ptr<void>(), &tree}, pattern(), {},
                                              system.factored_symmetry());
     backend.device().require(copy_->bytes_needed(1));
-    to.emplace(stored_.emplace(*copy_->stored().full), store.tree(), alone);
+    to.emplace(stored_.emplace(*copy_->stored().full), tree, alone);
   }
-  Records<T> from(*store.factors().stored().full, store.tree(), ranks);
-  for (const RecordRun& run : cut_records(store.tree(), system.factored_symmetry()))
+  Records<T> from(*store.factors().stored().full, tree, ranks);
+  for (const RecordRun& run : cut_records(tree, system.factored_symmetry()))
     if (const std::span<const T> records = from.read(run); to) to->write(run, records);
   copied_ = store.factorizations();
 }
@@ -72,6 +70,21 @@ Readings<T>& readings_of(System<T>& system) {
   std::shared_ptr<Readings<T>>& readings = system.factored().readings();
   if (!readings) readings = std::make_shared<Readings<T>>();
   return *readings;
+}
+
+template <class T>
+const Tree& whole_tree(System<T>& system) {
+  const Tree& own = system.store().tree();
+  if (!own.share) return own;
+  std::shared_ptr<Readings<T>>& readings = system.store().readings();
+  if (!readings) readings = std::make_shared<Readings<T>>();
+  std::optional<Tree>& whole = readings->tree;
+  if (whole) return *whole;
+  Tree tree = gather_tree(own);
+  system.ranks().broadcast(tree.parent);
+  system.ranks().broadcast(tree.first);
+  system.ranks().broadcast(tree.start);
+  return whole.emplace(std::move(tree));
 }
 
 template <class T>
@@ -99,7 +112,7 @@ template <class T>
 void make_plain_factors(System<T>& system, bool needs_pivots) {
   const Index count = system.member_count();
   for (Index k = 0; k < count; ++k) require_member(system, k, system.members()[k].fault);
-  if (system.store().is_mixed()) system.promote();
+  system.promote();
   system.join_all_parts();
   if (needs_pivots) enforce_threshold(system);
   Reports reports(count);
@@ -118,6 +131,7 @@ void make_plain_factors(System<T>& system, bool needs_pivots) {
 
 ARBORLU_INSTANTIATE_CLASS(WholeFactors);
 ARBORLU_INSTANTIATE(readings_of);
+ARBORLU_INSTANTIATE(whole_tree);
 ARBORLU_INSTANTIATE(whole_factors);
 ARBORLU_INSTANTIATE(has_plain_factors);
 ARBORLU_INSTANTIATE(make_plain_factors);

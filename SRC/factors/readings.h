@@ -2,7 +2,7 @@
 #pragma once
 
 #include "CplusplusFactor/results/selected_inverse.h"
-#include "system/system.h"
+#include "factors/whole_matrix.h"
 
 namespace arborlu::detail {
 
@@ -22,19 +22,19 @@ class WholeFactors {
   // These need is_here().
   const StoredFactors<T>& stored() const { return *stored_; }
   Device& device() const { return stored_->backend.device(); }
-  const ScaledMatrix<T>& matrix() const { return matrix_; }
+  ScaledMatrix<T> matrix() const { return a_->scaled(); }
+  const Pattern& pattern() const { return a_->host().pattern; }
   const ResidentFactors<T>& resident();  // The factors must not be spilled.
 
  private:
   std::unique_ptr<Device> host_;
   std::unique_ptr<Backend<T>> host_backend_;
+  std::optional<DeviceMatrix<T>> copy_of_a_;
+  const DeviceMatrix<T>* a_;
   FactorsPointer<T> copy_;
   std::optional<StoredFactors<T>> stored_;
   std::optional<ResidentFactors<T>> resident_;
   Count copied_ = 0;  // The factorization that was copied, if any.
-  ScaledMatrix<T> matrix_;
-  Array<T> host_values_;
-  std::shared_ptr<const Scaling> host_scaling_;
 };
 
 template <class T>
@@ -50,6 +50,7 @@ struct Readings {
     const Index *given_rows = nullptr, *given_columns = nullptr;
   };
 
+  std::optional<Tree> tree;  // See whole_tree.
   std::optional<WholeFactors<T>> near, on_host;
   std::optional<Triplets> given;
   std::optional<Inverse> inverse;  // Of the factors on the host, if there are any.
@@ -59,6 +60,10 @@ struct Readings {
 // Those of the present plan.
 template <class T>
 Readings<T>& readings_of(System<T>& system);
+
+// Collective: the tree of the present plan. On a grid only rank 0 gets its orders, lists and kinds.
+template <class T>
+const Tree& whole_tree(System<T>& system);
 
 // Collective.
 template <class T>

@@ -4,6 +4,7 @@
 
 #include "comm/grid.h"
 #include "factors/readings.h"
+#include "ordering/library_orderings.h"
 #include "queries/queries.h"
 #include "queries/verify.h"
 #include "system/probes.h"
@@ -27,11 +28,13 @@ class SparseSolve {
         b_(b),
         rows_(rows),
         x_(x),
-        height_(rows != nullptr ? length(*rows) : system.order()) {}
+        height_(x == nullptr      ? 0
+                : rows != nullptr ? length(*rows)
+                                  : system.halo().order()) {}
 
   void run() {
     for (Index k = 0; k < system_.member_count(); ++k) require_member(system_, k, system_.members()[k].fault);
-    if (height_ == 0) return;
+    if (!system_.ranks().any(height_ > 0)) return;
     const bool prunes = may_prune();
     const ProgressScope progress(ARBORLU_PHASE_SOLVE, b_.columns());
     Index done = 0;
@@ -90,10 +93,14 @@ class SparseSolve {
   }
 
   Index solve_in_full(Index first) {
+    const Halo& halo = system_.halo();
+    if (!chosen_ && (rows_ != nullptr || halo.is_divided()))
+      chosen_.emplace(system_.matrix().backend(), halo, rows_ != nullptr ? *rows_ : natural_order(height_));
     const Count n = system_.order(), per_column = 2 * n + height_;
     PassCost cost = system_.pass_cost(true);
     cost.more_bytes = [&, more = cost.more_bytes](Index width) {
-      return more(width) + system_.staging().bytes_to_reserve(per_column * width);
+      return more(width) + (chosen_ ? chosen_->bytes_needed(width) : 0) +
+             system_.staging().bytes_to_reserve(per_column * width);
     };
     const Index count = pass_width(device_, system_.grid().ranks, b_.columns() - first, cost);
     const Columns<T> b{system_.staging().reserve(device_, per_column * count), n},
@@ -101,10 +108,10 @@ class SparseSolve {
     Array<typename StartPaths<T>::Entry> entries;
     for (Index c = 0; c < count; ++c)
       for (Count e = b_.start[first + c]; e < b_.start[first + c + 1]; ++e)
-        entries.push_back({b_.values[e], &b(b_.rows[e], c)});
+        if (halo.has(b_.rows[e])) entries.push_back({b_.values[e], &b(b_.rows[e] - halo.own().begin, c)});
     Mirrors mirror(device_);
     device_.zero(b.values, n * count * Count{sizeof(T)});
-    run_tasks<T>(device_, tasks_for(std::ssize(entries)),
+    run_tasks<T>(device_, tasks_for_items(std::ssize(entries)),
                  StartPaths<T>{{}, mirror(entries), std::ssize(entries)});
 
     const std::vector<Outcome> outcomes = solve_checked<T>(system_, {operation_, b, x, count});
@@ -115,9 +122,8 @@ class SparseSolve {
                      : describe_outcome(outcomes[k], first + system_.analysed().base, "the matrix",
                                         Rules::of<T>(system_.checks().tolerance).tolerance);
     }
-    if (rows_ != nullptr)
-      system_.matrix().backend().for_each(height_, count, MoveRows<T>{x, mirror(*rows_), chosen, nullptr});
-    deliver(first, count, rows_ != nullptr ? chosen.values : x.values);
+    if (chosen_) chosen_->fetch(x, chosen, count);
+    deliver(first, count, chosen_ ? chosen.values : x.values);
     return first + count;
   }
 
@@ -135,6 +141,7 @@ class SparseSolve {
   const Array<Index>* rows_;
   const CallerColumns* x_;
   Index height_;
+  std::optional<RowFetch<T>> chosen_;
   MemberReport failure_;
   Index failed_member_ = 0;
 };
@@ -143,7 +150,10 @@ class SparseSolve {
 
 template <class T>
 void solve_sparse(System<T>& system, const DeviceScope& scope, arborlu_operation operation,
-                  const SparseColumns<T>& b, const Array<Index>* rows, const CallerColumns* x) {
+                  SparseColumns<T> b, const Array<Index>* rows, const CallerColumns* x) {
+  system.ranks().broadcast(b.start);
+  system.ranks().broadcast(b.rows);
+  system.ranks().broadcast(b.values);
   SparseSolve<T>(system, scope, operation, b, rows, x).run();
 }
 

@@ -80,7 +80,9 @@ typedef enum arborlu_option {
   ARBORLU_OPTION_MIXED = 6,          /* 1: single-precision factors for as long as they serve (analysis) */
   ARBORLU_OPTION_REPAIR_LIMIT = 7,   /* the most repairs for one set of values; default -1: no limit */
   ARBORLU_OPTION_FACTORIZATIONS = 8, /* how many are expected, which decides the effort (analysis) */
-  ARBORLU_OPTION_ROW_MAJOR = 9       /* 1: every arborlu_dense is stored row by row */
+  ARBORLU_OPTION_ROW_MAJOR = 9,      /* 1: every arborlu_dense is stored row by row */
+  ARBORLU_OPTION_COMPRESS =
+      10 /* an arborlu_choice: low-rank fronts; AUTO where exact ones do not fit (analysis) */
 } arborlu_option;
 
 /* Each defaults to 0, which leaves the choice to the solver. */
@@ -88,7 +90,9 @@ typedef enum arborlu_real_option {
   ARBORLU_REAL_OPTION_TOLERANCE =
       0, /* the largest backward error of a success; 0: 1e-12, or 1e-4 in single precision */
   ARBORLU_REAL_OPTION_PIVOT_THRESHOLD =
-      1 /* the least share of its column that a searched pivot has, up to 0.5 */
+      1, /* the least share of its column that a searched pivot has, up to 0.5 */
+  ARBORLU_REAL_OPTION_COMPRESSION_TOLERANCE =
+      2 /* of the first low-rank factors; repairs tighten it (analysis) */
 } arborlu_real_option;
 
 /* Counts are exact up to 2^53. */
@@ -137,7 +141,12 @@ typedef enum arborlu_statistic {
   ARBORLU_STAT_MIXED,         /* 1 while the factors have less precision than the matrix */
   ARBORLU_STAT_MEMBERS,       /* of a batch */
   ARBORLU_STAT_LONE_MEMBERS,  /* that needed the last repair, an augmented system, for the present values */
-  ARBORLU_STAT_BLOCKS         /* on the diagonal of the block triangular form, apart from singletons */
+  ARBORLU_STAT_BLOCKS,        /* on the diagonal of the block triangular form, apart from singletons */
+  /* Of low-rank factors, and otherwise 0: */
+  ARBORLU_STAT_COMPRESSION_TOLERANCE,
+  ARBORLU_STAT_MEAN_RANK, /* of the compressed tiles */
+  ARBORLU_STAT_LARGEST_RANK,
+  ARBORLU_STAT_SAVED_BYTES /* that exact factors would take beyond ARBORLU_STAT_FACTOR_BYTES */
 } arborlu_statistic;
 
 /* A square sparse matrix in the caller's arrays, which are only read. All zeros means CSR with 32-bit indices

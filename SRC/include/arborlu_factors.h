@@ -117,10 +117,10 @@ ARBORLU_API arborlu_status arborlu_save_to_memory(arborlu_solver* solver, arborl
                                                   void* buffer, int64_t* size);
 
 /* Takes the place of arborlu_analyse, and with saved factors of arborlu_factor too. The solver must have the
-   saved scalar type. The ordering, the matching, the mixed precision and the Schur unknowns are the saved
-   ones; the device and all other options are the solver's own. A file that is missing, truncated, damaged or
-   of a newer format is ARBORLU_INVALID_INPUT, with a message that says which. After a failure the solver has
-   its earlier matrix or none. */
+   saved scalar type. The ordering and its effort, the matching, the mixed precision, the compression and the
+   Schur unknowns are the saved ones; the device and all other options are the solver's own. A file that is
+   missing, truncated, damaged or of a newer format is ARBORLU_INVALID_INPUT, with a message that says which.
+   After a failure the solver has its earlier matrix or none. */
 ARBORLU_API arborlu_status arborlu_load(arborlu_solver* solver, const char* path);
 
 /* The buffer is not needed after the call. */

@@ -39,6 +39,12 @@ ARBORLU_API arborlu_status arborlu_get_shares(arborlu_solver* solver, arborlu_sh
 ARBORLU_API arborlu_status arborlu_predict_shares(arborlu_solver* solver, int ranks, arborlu_grid* grid,
                                                   arborlu_share* shares);
 
+/* The same for solves with this many columns. For CPU ranks, host_bytes[r] is the most memory that the
+   library would have in rank r's process: beside the peak, that counts its lists, and rank 0's ordering. It
+   may be null. */
+ARBORLU_API arborlu_status arborlu_predict_memory(arborlu_solver* solver, int ranks, arborlu_grid* grid,
+                                                  int64_t columns, arborlu_share* shares, double* host_bytes);
+
 #ifdef __cplusplus
 }
 #endif

@@ -2,11 +2,11 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
 
+#include "base/shared_library.h"
 #include "io/text.h"
 
 namespace arborlu::detail::io {
@@ -20,24 +20,23 @@ constexpr const char* library_file = "libarchive.so.13";
 // and only for a file that needs it. A copy that the process already has comes first, since two would mix.
 void* load_library() {
   constexpr int privately = RTLD_LAZY | RTLD_LOCAL;
-  void* library = dlopen(library_file, privately | RTLD_NOLOAD);
-  if (library == nullptr)
-    library = dlopen(fmt::format("{}/{}", ARBORLU_ARCHIVE_FOLDER, library_file).c_str(), privately);
-  if (library == nullptr) library = dlopen(library_file, privately);
-  if (library == nullptr)
-    refuse(0, "this file needs libarchive, which cannot be loaded ({}); install it, or unpack the file",
-           dlerror());
-  return library;
+  if (void* present = dlopen(library_file, privately | RTLD_NOLOAD)) return present;
+  try {
+    return open_library(fmt::format("{}/{}", ARBORLU_ARCHIVE_FOLDER, library_file),
+                        [](const char* name) { return dlopen(name, privately); });
+  } catch (const Error& error) {
+    refuse(0, "this file needs libarchive, but {}; install it, or unpack the file", error.what());
+  }
 }
 
-void* find_function(const char* name) {
+void* archive_function(const char* name) {
   static void* const library = load_library();
-  void* const function = dlsym(library, name);
+  void* const function = find_function<void>(library, name);
   if (function == nullptr) fail(ARBORLU_INTERNAL_ERROR, "{} has no {}", library_file, name);
   return function;
 }
 
-#define LIBARCHIVE(function) reinterpret_cast<decltype(&function)>(find_function(#function))
+#define LIBARCHIVE(function) reinterpret_cast<decltype(&function)>(archive_function(#function))
 
 // Enables only the decoder that the first bytes called for. A libarchive that was built without it returns a
 // warning, and would start another program to do the work.

@@ -5,6 +5,7 @@
 #include "io/compressed.h"
 #include "io/formats.h"
 #include "io/fortran_format.h"
+#include "io/records.h"
 
 namespace arborlu::detail::io {
 namespace {
@@ -56,7 +57,7 @@ std::optional<Header> take_header(Cursor& cursor) {
 }
 
 // Sets e's shape, symmetry and width, and returns the number of entries.
-Index parse_type(Line line, Entries& e, bool& has_values) {
+Count parse_type(Line line, Entries& e, bool& has_values) {
   const std::string_view given = take_word(line.text);
   const std::string type = lower_case(given);
   const auto is = [&](int place, std::string_view letters) { return letters.find(type[place]) != absent; };
@@ -72,7 +73,7 @@ Index parse_type(Line line, Entries& e, bool& has_values) {
   if (is(1, "z")) e.symmetry = Symmetry::skew;
   e.rows = to_size(line, take_word(line.text), "the number of rows");
   e.columns = to_size(line, take_word(line.text), "the number of columns");
-  return to_size(line, take_word(line.text), "the number of entries");
+  return to_entries(line, take_word(line.text));
 }
 
 void skip_right_hand_side_line(Cursor& cursor) {
@@ -80,6 +81,8 @@ void skip_right_hand_side_line(Cursor& cursor) {
   const auto line = ahead.next_filled();
   if (line && !is_digit(trimmed(line->text)[0])) cursor = ahead;
 }
+
+std::optional<Count> to_start(std::string_view text, const Field& /*field*/) { return to_integer(text); }
 
 std::optional<Index> to_index(std::string_view text, const Field& /*field*/) {
   const auto value = to_integer(text);
@@ -98,16 +101,15 @@ bool ends_on_a_field(std::string_view line, const std::vector<Field>& fields) {
 // just the right number of words is read by words. Any other line is read by columns, as Fortran does.
 template <class T, class Convert>
 void parse_line(const Section& section, Count record, const Line& line, const char* what, bool blank_is_zero,
-                Array<T>& items, Convert convert) {
+                T* items, Convert convert) {
   const std::vector<Field>& fields = section.fields(record);
-  const Count first = section.first_item(record);
-  const Count count = std::min<Count>(length(fields), section.count - first);
+  const Count count = std::min<Count>(length(fields), section.count - section.first_item(record));
   std::string_view words = line.text;
   Count done = 0;
   for (; done < count && !fields[done].blanks_are_zeros; ++done) {
     const std::optional<T> item = convert(take_word(words), fields[done]);
     if (!item) break;
-    items[first + done] = *item;
+    items[done] = *item;
   }
   if (done == count && take_word(words).empty()) return;
 
@@ -117,19 +119,48 @@ void parse_line(const Section& section, Count record, const Line& line, const ch
     const std::string_view text = field_text(line.text, fields[k], rewritten);
     const std::optional<T> item = text.empty() && blank_is_zero ? T{0} : convert(text, fields[k]);
     if (!item) refuse_number(line.number, text, fmt::format("the {} in field {}", what, k + 1));
-    items[first + k] = *item;
+    items[k] = *item;
   }
+}
+
+// The numbers begin .. end - 1 of a section. blank_is_zero(line) says whether a line may have blank fields.
+template <class T, class Convert, class Blank>
+Array<T> parse_items(const Records& records, const Section& section, Count begin, Count end, const char* what,
+                     Convert convert, Blank blank_is_zero) {
+  if (begin == end) return {};
+  const Count first = section.record_of(begin), last = section.record_of(end - 1);
+  const Count offset = section.first_item(first);
+  Array<T> items(section.first_item(last + 1) - offset);
+  records.visit(first, last + 1, [&](Count record, const Line& line) {
+    parse_line(section, record, line, what, blank_is_zero(line), &items[section.first_item(record) - offset],
+               convert);
+  });
+  items.resize(end - offset);
+  items.erase(items.begin(), items.begin() + (begin - offset));
+  return items;
+}
+
+bool never(const Line& /*line*/) { return false; }
+
+Array<Count> parse_starts(const Contents& file, const Records& records, const Section& pointers) {
+  Array<Count> starts;
+  starts.reserve(pointers.count);
+  file.in_pieces(pointers.count, [&](Count begin, Count end) {
+    const auto piece = parse_items<Count>(records, pointers, begin, end, "column start", to_start, never);
+    starts.insert(starts.end(), piece.begin(), piece.end());
+  });
+  return starts;
 }
 
 // Blank lines are skipped, unless the header's count of lines includes them: then they hold blank values. An
 // empty last line never does, since it could as well stand where a line was lost.
-Records find_records(const Cursor& cursor, const Header& header) {
-  Records filled(cursor);
+Records find_records(const Contents& file, const Cursor& cursor, const Header& header) {
+  Records filled(file, cursor);
   const std::optional<Count> promised = header.all_lines();
   if (!promised || filled.size() >= *promised || cursor.rest().ends_with("\n\n") ||
       cursor.rest().ends_with("\n\r\n"))
     return filled;
-  Records all(cursor.keeping_blank_lines());
+  Records all(file, cursor.keeping_blank_lines());
   return all.size() == *promised ? all : filled;
 }
 
@@ -152,58 +183,55 @@ bool has_boeing_header(std::string_view text) {
   return take_header(cursor).has_value();
 }
 
-Entries parse_boeing(std::string_view text) {
+void parse_boeing(const Contents& file, const Take& take) {
+  const std::string_view text = file.view();
   Cursor cursor(text);
   auto header = take_header(cursor);
   if (!header)
     refuse(cursor.lines_passed(),
            "expected the fourth line of a Harwell-Boeing header, with Fortran formats");
-  Entries e;
+  Entries shape;
   bool has_values = false;
-  const Count count = parse_type(header->type, e, has_values);
-  const Section pointers{take_format(header->formats, "column starts"), 0, e.columns + 1};
+  const Count count = shape.total = parse_type(header->type, shape, has_values);
+  const Section pointers{take_format(header->formats, "column starts"), 0, shape.columns + 1};
   const Section rows{take_format(header->formats, "row indices"), pointers.end_record(), count};
   const Section values{has_values ? take_format(header->formats, "values") : FortranFormat{},
-                       rows.end_record(), has_values ? count * e.width : 0};
+                       rows.end_record(), has_values ? count * shape.width : 0};
   skip_right_hand_side_line(cursor);
 
-  const Records records = find_records(cursor, *header);
+  const Records records = find_records(file, cursor, *header);
   if (records.size() < values.end_record() ||
       pointers.count + rows.count + values.count > static_cast<Count>(cursor.rest().size()))
     refuse(records.size() > 0 ? records[records.size() - 1].number : cursor.lines_passed(),
            "the file ends before the {} columns and {} entries that its header promises; it may be truncated",
-           e.columns, count);
+           shape.columns, count);
   check_last_line(text, records, has_values ? values : rows);
 
   // Fortran reads a blank field as zero. But fields also look blank where a writer put fewer on each line
   // than it declared, which its count of lines shows, and where the file was cut inside its last line.
   const bool keeps_format = header->value_lines() == values.end_record() - values.first_record;
-  Array<Index> starts(pointers.count);
-  e.row.resize(count);
-  e.values.assign(count * e.width, 1.0);
-  records.visit(values.end_record(), [&](Count record, const Line& line) {
-    if (record < rows.first_record)
-      parse_line(pointers, record, line, "column start", false, starts, to_index);
-    else if (record < values.first_record)
-      parse_line(rows, record, line, "row index", false, e.row, to_index);
-    else
-      parse_line(values, record, line, "value", keeps_format && line.text.end() != text.end(), e.values,
-                 field_value);
+  const auto blank_is_zero = [&](const Line& line) { return keeps_format && line.text.end() != text.end(); };
+  const Array<Count> starts = parse_starts(file, records, pointers);
+  file.in_pieces(count, [&](Count begin, Count end) {
+    Entries e = shape;
+    e.row = parse_items<Index>(records, rows, begin, end, "row index", to_index, never);
+    e.values = has_values ? parse_items<double>(records, values, begin * e.width, end * e.width, "value",
+                                                field_value, blank_is_zero)
+                          : Array<double>(end - begin, 1.0);
+    // A number that cannot be read often explains starts that do not add up, so it is reported first.
+    if (begin == 0)
+      check_starts(starts, 1, count, [&](Count j) { return records[pointers.record_of(j)].number; });
+    expand_starts(starts, begin, e);
+    e.line_of = [&](Count k) { return records[rows.record_of(begin + k)].number; };
+    for (Count k = 0; k < end - begin; ++k) {
+      if (e.row[k] < 1 || e.row[k] > e.rows)
+        refuse(e.line_of(k), "the row index is {}, out of the range 1 to {}", e.row[k], e.rows);
+      --e.row[k];
+    }
+    if (has_values)
+      e.line_of = [&](Count k) { return records[values.record_of((begin + k) * shape.width)].number; };
+    take(e);
   });
-
-  const auto line_of_start = [&](Count j) { return records[pointers.record_of(j)].number; };
-  expand_starts(starts, 1, line_of_start, e);
-  e.line_of = [records, rows](Count entry) { return records[rows.record_of(entry)].number; };
-  for (Count k = 0; k < count; ++k) {
-    if (e.row[k] < 1 || e.row[k] > e.rows)
-      refuse(e.line_of(k), "the row index is {}, out of the range 1 to {}", e.row[k], e.rows);
-    --e.row[k];
-  }
-  if (has_values)
-    e.line_of = [records, values, width = e.width](Count entry) {
-      return records[values.record_of(entry * width)].number;
-    };
-  return e;
 }
 
 }  // namespace arborlu::detail::io

@@ -4,8 +4,8 @@
 
 namespace arborlu::detail::io {
 
-Entries parse_column(std::string_view text, arborlu_scalar wanted) {
-  const Records records{Cursor(text)};
+void parse_column(const Contents& file, arborlu_scalar wanted, const Take& take) {
+  const Records records(file, Cursor(file.view()));
   if (records.size() == 0) refuse(0, "there are no values");
   const Line first = records[0];
   const std::vector<std::string_view> words = words_of(first);
@@ -18,8 +18,7 @@ Entries parse_column(std::string_view text, arborlu_scalar wanted) {
   e.full = true;
   e.rows = narrow(records.size(), "the number of rows");
   e.columns = 1;
-  parse_table(records, std::min(length(words), width_of(wanted)), 0, e);
-  return e;
+  parse_table(file, records, std::min(length(words), width_of(wanted)), 0, e, take);
 }
 
 }  // namespace arborlu::detail::io

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "io/file.h"
 #include "io/text.h"
 
 namespace arborlu::detail::io {
@@ -59,28 +58,26 @@ class Gzip final : public Decompressor {
 
 }  // namespace
 
-Array<char> drain(Decompressor& from, std::size_t file_bytes) {
+Contents drain(Decompressor& from, const Contents& packed, std::size_t file_bytes) {
   constexpr std::size_t usual_ratio = 5;
-  Array<char> plain;
-  for (std::size_t size = 0;;) {
-    if (size == plain.size()) grow(plain, usual_ratio * file_bytes);
-    const std::size_t added = from.read(plain.data() + size, std::min(plain.size() - size, step_bytes));
-    if (added == 0) {
-      plain.resize(size);
-      return plain;
-    }
+  std::size_t size = 0;
+  const auto read = [&](char* to, std::size_t room) {
+    const std::size_t added = from.read(to, std::min(room, step_bytes));
+    packed.release();
     size += added;
     if (size >= harmless_bytes && size > largest_ratio * from.share_read() * file_bytes)
       refuse(0,
              "this looks like a decompression bomb: it unpacks to {} MiB or more, at over {} times its size; "
              "if it is sound, unpack it first",
              harmless_bytes >> 20, largest_ratio);
-  }
+    return added;
+  };
+  return {read, usual_ratio * file_bytes, packed.portion()};
 }
 
-Array<char> gunzip(std::string_view packed, std::size_t file_bytes) {
-  Gzip gzip(packed);
-  return drain(gzip, file_bytes);
+Contents gunzip(const Contents& packed, std::size_t file_bytes) {
+  Gzip gzip(packed.view());
+  return drain(gzip, packed, file_bytes);
 }
 
 }  // namespace arborlu::detail::io

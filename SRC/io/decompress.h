@@ -1,9 +1,9 @@
-// Decompressors, and the loop that drains one into memory and stops a decompression bomb.
+// Decompressors, and the loop that drains one and stops a decompression bomb.
 #pragma once
 
 #include <string_view>
 
-#include "base/array.h"
+#include "io/contents.h"
 
 namespace arborlu::detail::io {
 
@@ -18,11 +18,11 @@ class Decompressor {
   virtual double share_read() const = 0;
 };
 
-// All that is left of the data. The limit on its growth refers to `file_bytes`, the size of the outermost
-// file, so that one compressed file inside another does not multiply the limit.
-Array<char> drain(Decompressor& from, std::size_t file_bytes);
+// All that is left of the data, which comes from `packed`. The limit on its growth refers to `file_bytes`,
+// the size of the outermost file, so that one compressed file inside another does not multiply the limit.
+Contents drain(Decompressor& from, const Contents& packed, std::size_t file_bytes);
 
 // libarchive reads gzip too, but ignores its checksum, and would pass a damaged digit as part of the matrix.
-Array<char> gunzip(std::string_view packed, std::size_t file_bytes);
+Contents gunzip(const Contents& packed, std::size_t file_bytes);
 
 }  // namespace arborlu::detail::io

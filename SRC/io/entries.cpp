@@ -25,18 +25,6 @@ void check_values(const Entries& e, arborlu_scalar scalar) {
            *large);
 }
 
-void index_full_matrix(Entries& e) {
-  e.row.reserve(narrow(e.size(), "the number of entries"));
-  e.column.reserve(e.size());
-  for (Index j = 0; length(e.row) < e.size(); ++j) {
-    const Index first = e.symmetry == Symmetry::general ? 0 : j + (e.symmetry == Symmetry::skew ? 1 : 0);
-    for (Index i = first; i < e.rows; ++i) {
-      e.row.push_back(i);
-      e.column.push_back(j);
-    }
-  }
-}
-
 void resize(Entries& e, Count size) {
   e.row.resize(size);
   e.column.resize(size);
@@ -53,10 +41,11 @@ bool is_zero(const Entries& e, Count k) {
   return e.values[k * e.width] == 0 && e.values[(k + 1) * e.width - 1] == 0;
 }
 
-void drop_zeros(Entries& e) {
+template <class Unwanted>
+void drop_entries(Entries& e, Unwanted is_unwanted) {
   Count kept = 0;
-  for (Count k = 0; k < e.size(); ++k)
-    if (!is_zero(e, k)) copy_entry(e, k, kept++);
+  for (Count k = 0, size = e.size(); k < size; ++k)
+    if (!is_unwanted(k)) copy_entry(e, k, kept++);
   resize(e, kept);
 }
 
@@ -79,37 +68,79 @@ void check_diagonal(const Entries& e) {
 }
 
 // A file that has both (i, j) and (j, i) could mean their sum, or one value that it stores twice.
-void check_no_entry_has_its_image(const Entries& e) {
+void check_no_entry_has_its_image(const Parse& parse) {
   Array<std::pair<Index, Index>> images;
-  Count below = 0;
-  for (Index k = 0; k < length(e.row); ++k) {
-    if (e.row[k] < e.column[k]) images.emplace_back(e.column[k], e.row[k]);
-    if (e.row[k] > e.column[k]) ++below;
-  }
-  if (images.empty() || below == 0) return;
+  parse([&](const Entries& e) {
+    for (Count k = 0; k < std::ssize(e.row); ++k)
+      if (e.row[k] < e.column[k]) images.emplace_back(e.column[k], e.row[k]);
+  });
   std::sort(images.begin(), images.end());
-  for (Index k = 0; k < length(e.row); ++k)
-    if (std::binary_search(images.begin(), images.end(), std::pair(e.row[k], e.column[k])))
-      refuse(e.line_of(k),
-             "both triangles are stored, as in ({0}, {1}) and ({1}, {0}), but the header says that only one "
-             "is; declare the matrix general, or remove one triangle",
-             e.row[k] + 1, e.column[k] + 1);
+  parse([&](const Entries& e) {
+    for (Count k = 0; k < std::ssize(e.row); ++k)
+      if (std::binary_search(images.begin(), images.end(), std::pair(e.row[k], e.column[k])))
+        refuse(
+            e.line_of(k),
+            "both triangles are stored, as in ({0}, {1}) and ({1}, {0}), but the header says that only one "
+            "is; declare the matrix general, or remove one triangle",
+            e.row[k] + 1, e.column[k] + 1);
+  });
 }
 
-void keep_lower_triangle(Entries& e) {
-  if (e.symmetry == Symmetry::general) return;
-  check_diagonal(e);
-  check_no_entry_has_its_image(e);
-  for (Index k = 0; k < length(e.row); ++k)
-    if (e.row[k] < e.column[k]) mirror(e, k);
-}
+// Gives the pieces of one file their indices, and moves the entries of a symmetric one to the lower triangle.
+class Indexer {
+ public:
+  explicit Indexer(const Parse& parse) : parse_(parse) {}
+
+  void take(Entries& e) {
+    if (e.symmetry != Symmetry::general && e.rows != e.columns)
+      refuse(0, "the header claims a symmetry, but {} x {} is not square", e.rows, e.columns);
+    if (e.full) index_full_matrix(e);
+    if (e.symmetry != Symmetry::general) keep_lower_triangle(e);
+  }
+
+ private:
+  void index_full_matrix(Entries& e) {
+    const auto top = [&](Index j) {
+      return e.symmetry == Symmetry::general ? 0 : j + (e.symmetry == Symmetry::skew ? 1 : 0);
+    };
+    e.row.resize(narrow_entries(e.size(), "the number of entries"));
+    e.column.resize(e.row.size());
+    for (Count k = 0; k < std::ssize(e.row); ++k) {
+      if (top(column_) + done_ == e.rows) {
+        ++column_;
+        done_ = 0;
+      }
+      e.row[k] = top(column_) + done_++;
+      e.column[k] = column_;
+    }
+  }
+
+  void keep_lower_triangle(Entries& e) {
+    check_diagonal(e);
+    const bool was_checked = has_upper_ && has_lower_;
+    for (Count k = 0; k < std::ssize(e.row); ++k) {
+      has_upper_ |= e.row[k] < e.column[k];
+      has_lower_ |= e.row[k] > e.column[k];
+    }
+    const Parse only_piece = [&](const Take& visit) { visit(e); };
+    if (has_upper_ && has_lower_ && !was_checked)
+      check_no_entry_has_its_image(e.size() == e.total ? only_piece : parse_);
+    for (Count k = 0; k < std::ssize(e.row); ++k)
+      if (e.row[k] < e.column[k]) mirror(e, k);
+  }
+
+  const Parse& parse_;
+  Index column_ = 0,
+        done_ = 0;  // Where a full matrix goes on: its column, and the entries that this has had.
+  bool has_upper_ = false, has_lower_ = false;
+};
 
 void add_upper_triangle(Entries& e) {
   if (e.symmetry == Symmetry::general) return;
   const Count given = e.size();
   Count total = given;
   for (Count k = 0; k < given; ++k) total += e.row[k] != e.column[k] ? 1 : 0;
-  resize(e, narrow(total, "the number of entries in both triangles"));
+  resize(e, narrow_entries(total, "the number of entries in both triangles"));
   for (Count k = 0, next = given; k < given; ++k) {
     if (e.row[k] == e.column[k]) continue;
     copy_entry(e, k, next);
@@ -121,9 +152,9 @@ void add_upper_triangle(Entries& e) {
 void scatter_to_full(Entries& e) {
   require_memory(static_cast<double>(e.rows) * e.columns * e.width * sizeof(double), "the dense columns");
   Array<double> full(Count{e.rows} * e.columns * e.width, 0.0);
-  for (Index k = 0; k < length(e.row); ++k)
+  for (Count k = 0; k < std::ssize(e.row); ++k)
     for (int part = 0; part < e.width; ++part)
-      full[(Count{e.column[k]} * e.rows + e.row[k]) * e.width + part] += e.values[Count{k} * e.width + part];
+      full[(Count{e.column[k]} * e.rows + e.row[k]) * e.width + part] += e.values[k * e.width + part];
   e.values = std::move(full);
   e.row = e.column = {};
 }
@@ -150,36 +181,42 @@ Stored store(Entries e, arborlu_scalar scalar) {
 
 }  // namespace
 
-Stored store_matrix(Entries entries, arborlu_scalar scalar, bool general) {
-  if (entries.rows != entries.columns)
-    refuse(0, "the matrix is {} x {}, not square", entries.rows, entries.columns);
-  return store_triplets(std::move(entries), scalar, general);
+void store_triplets(const Parse& parse, arborlu_scalar scalar, bool general, const TakeStored& take) {
+  Indexer indexer(parse);
+  parse([&](Entries& e) {
+    if (const Index order = std::max(e.rows, e.columns); order > std::max(harmless_order, 2 * e.total))
+      refuse(0, "the order is {}, but {} entries cannot fill that many rows", order, e.total);
+    check_values(e, scalar);
+    indexer.take(e);
+    if (e.full) drop_entries(e, [&](Count k) { return is_zero(e, k); });
+    if (general || e.symmetry == Symmetry::skew) add_upper_triangle(e);
+    take(store(std::move(e), scalar));
+  });
 }
 
-Stored store_triplets(Entries entries, arborlu_scalar scalar, bool general) {
-  if (const Index order = std::max(entries.rows, entries.columns);
-      order > std::max(harmless_order, 2 * entries.size()))
-    refuse(0, "the order is {}, but {} entries cannot fill that many rows", order, entries.size());
+Stored store_rows(Entries entries, arborlu_scalar scalar, bool general, Range rows) {
   check_values(entries, scalar);
-  if (entries.full) index_full_matrix(entries);
-  keep_lower_triangle(entries);
-  if (entries.full) drop_zeros(entries);
-  if (general || entries.symmetry == Symmetry::skew) add_upper_triangle(entries);
+  if (general) add_upper_triangle(entries);
+  if (rows.size() < entries.rows)
+    drop_entries(entries, [&](Count k) { return entries.row[k] < rows.begin || entries.row[k] >= rows.end; });
   return store(std::move(entries), scalar);
 }
 
-Stored store_dense(Entries entries, arborlu_scalar scalar, Count rows) {
-  if (entries.rows != rows) refuse(0, "there are {} rows, but the matrix has {}", entries.rows, rows);
-  if (entries.columns > std::max(harmless_columns, 2 * entries.size()))
-    refuse(0, "there are {} columns, but only {} entries", entries.columns, entries.size());
-  check_values(entries, scalar);
-  if (!entries.full || entries.symmetry != Symmetry::general) {
-    if (entries.full) index_full_matrix(entries);
-    keep_lower_triangle(entries);
-    add_upper_triangle(entries);
-    scatter_to_full(entries);
-  }
-  return store(std::move(entries), scalar);
+void store_columns(const Parse& parse, arborlu_scalar scalar, Count rows, bool dense,
+                   const TakeStored& take) {
+  Indexer indexer(parse);
+  parse([&](Entries& e) {
+    if (e.rows != rows) refuse(0, "there are {} rows, but the matrix has {}", e.rows, rows);
+    if (e.columns > std::max(harmless_columns, 2 * e.total))
+      refuse(0, "there are {} columns, but only {} entries", e.columns, e.total);
+    check_values(e, scalar);
+    if (!dense || !e.full || e.symmetry != Symmetry::general) {
+      indexer.take(e);
+      add_upper_triangle(e);
+      if (dense) scatter_to_full(e);
+    }
+    take(store(std::move(e), scalar));
+  });
 }
 
 }  // namespace arborlu::detail::io

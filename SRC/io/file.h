@@ -1,4 +1,4 @@
-// Reading a whole file into memory.
+// Open files, and the check that their contents fit the memory.
 #pragma once
 
 #include <cstdio>
@@ -14,11 +14,6 @@ namespace arborlu::detail::io {
 // allocation, and then kill the process when it is used.
 void require_memory(double bytes, std::string_view what);
 
-// Doubles a buffer, or takes it to `size` if that is more.
-void grow(Array<char>& buffer, std::size_t size = 0);
-
-inline std::string_view view_of(const Array<char>& bytes) { return {bytes.data(), bytes.size()}; }
-
 // The text for errno.
 std::string last_error();
 
@@ -28,8 +23,5 @@ struct CloseFile {
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
 File open_for_reading(const std::string& path);
-
-// The rest of a stream.
-Array<char> read_all(std::FILE* stream);
 
 }  // namespace arborlu::detail::io

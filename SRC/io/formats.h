@@ -1,31 +1,33 @@
-// One parser for each file format. Each checks a header against the size of the file before it allocates.
+// One parser for each file format. Each checks a header against the size of the file before it allocates, and
+// then gives the entries in the file's order, in pieces of the contents' portion.
 #pragma once
 
 #include <string_view>
 
+#include "io/contents.h"
 #include "io/entries.h"
 
 namespace arborlu::detail::io {
 
 bool has_matrix_market_banner(std::string_view text);
-Entries parse_matrix_market(std::string_view text);
+void parse_matrix_market(const Contents& file, const Take& take);
 
 bool has_boeing_header(std::string_view text);
-Entries parse_boeing(std::string_view text);
+void parse_boeing(const Contents& file, const Take& take);
 
 // Whether the text starts with a line "i j value" that cannot be taken for the sizes of a matrix.
-bool starts_with_triplet(std::string_view text);
-Entries parse_triplets(std::string_view text);
-Entries parse_bare_triplets(std::string_view text);
+bool starts_with_triplet(const Contents& file);
+void parse_triplets(const Contents& file, const Take& take);
+void parse_bare_triplets(const Contents& file, const Take& take);
 
-Entries parse_column(std::string_view text, arborlu_scalar wanted);
+void parse_column(const Contents& file, arborlu_scalar wanted, const Take& take);
 
 // Whether the length of the file is one that the sizes at its start allow.
 bool has_binary_layout(std::string_view bytes);
-Entries parse_binary(std::string_view bytes);
+void parse_binary(const Contents& file, const Take& take);
 
 bool has_petsc_header(std::string_view bytes);
-Entries parse_petsc_matrix(std::string_view bytes, arborlu_scalar wanted);
-Entries parse_petsc_columns(std::string_view bytes, arborlu_scalar wanted);
+void parse_petsc_matrix(const Contents& contents, arborlu_scalar wanted, const Take& take);
+void parse_petsc_columns(const Contents& contents, arborlu_scalar wanted, const Take& take);
 
 }  // namespace arborlu::detail::io

@@ -40,11 +40,11 @@ bool has_matrix_market_banner(std::string_view text) {
   return take_banner(cursor).has_value();
 }
 
-Entries parse_matrix_market(std::string_view text) {
-  Cursor cursor(text);
+void parse_matrix_market(const Contents& file, const Take& take) {
+  Cursor cursor(file.view());
   auto banner = take_banner(cursor);
   if (!banner) {
-    const Line first = Cursor(text).next_filled().value_or(Line{});
+    const Line first = Cursor(file.view()).next_filled().value_or(Line{});
     refuse(first.number, "expected a banner like '%%MatrixMarket matrix array real general', not {}",
            excerpt(first.text));
   }
@@ -62,10 +62,9 @@ Entries parse_matrix_market(std::string_view text) {
   if (e.full && numbers == 0) refuse(banner->number, "an array cannot be a pattern");
 
   const Count promised = parse_sizes(cursor, e);
-  const Records records(cursor);
+  const Records records(file, cursor);
   check_count(records, promised);
-  parse_table(records, numbers, 1, e);
-  return e;
+  parse_table(file, records, numbers, 1, e, take);
 }
 
 }  // namespace arborlu::detail::io

@@ -1,5 +1,6 @@
 #include "io/meshes.h"
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -26,6 +27,16 @@ class Lattice {
     return corner(point, axes) < points_;
   }
 
+  // In a whole lattice, the edges along the axes that start at earlier points.
+  Count edges_before(Index point) const {
+    Count edges = 0;
+    for (int axis = 0; axis < dimensions_; ++axis) {
+      const Count period = stride_[axis] * side_, with_edge = period - stride_[axis];
+      edges += point / period * with_edge + std::min(point % period, with_edge);
+    }
+    return edges;
+  }
+
  private:
   Index side_;
   int dimensions_;
@@ -42,35 +53,42 @@ Array<Index> Random::permutation(Index n) {
   return order;
 }
 
-Graph grid(Index side, int dimensions) {
-  Graph graph{static_cast<Index>(power(side, dimensions)), {}};
-  graph.edges.reserve(Count{graph.nodes} * dimensions);
-  const Lattice lattice(side, dimensions, graph.nodes);
-  for (Index point = 0; point < graph.nodes; ++point)
-    for (unsigned axis = 1; axis < 1U << dimensions; axis *= 2)
-      if (lattice.has_cell(point, axis))
-        graph.edges.push_back({point, static_cast<Index>(lattice.corner(point, axis))});
-  return graph;
+Count Graph::edges() const {
+  Count count = 0;
+  walk([&](Edge /*edge*/) { ++count; });
+  return count;
+}
+
+Graph grid(Index side, int dimensions, Range wanted) {
+  const auto nodes = static_cast<Index>(power(side, dimensions));
+  const Lattice lattice(side, dimensions, nodes);
+  const Index first = std::max(wanted.begin - nodes / side, 0);
+  const auto walk = [=](const VisitEdge& visit) {
+    for (Index point = first; point < wanted.end; ++point)
+      for (unsigned axis = 1; axis < 1U << dimensions; axis *= 2)
+        if (lattice.has_cell(point, axis)) visit({point, static_cast<Index>(lattice.corner(point, axis))});
+  };
+  return {nodes, walk, lattice.edges_before(first)};
 }
 
 Graph simplex_mesh(Index nodes, int dimensions, Random& random) {
   Index side = 1;
   while (power(side, dimensions) < nodes) ++side;
   const Lattice lattice(side, dimensions, nodes);
-  const Array<Index> number = random.permutation(nodes);
-  Graph graph{nodes, {}};
-  for (Index point = 0; point < nodes; ++point) {
-    const auto node = [&](unsigned axes) { return number[lattice.corner(point, axes)]; };
-    // Each cell adds one edge: from its lowest-numbered corner to the opposite one.
-    for (unsigned cell = 1; cell < 1U << dimensions; ++cell) {
-      if (!lattice.has_cell(point, cell)) continue;
-      unsigned lowest = 0;
-      for (unsigned axes = cell; axes != 0; axes = (axes - 1) & cell)
-        if (node(axes) < node(lowest)) lowest = axes;
-      graph.edges.push_back({node(lowest), node(cell ^ lowest)});
+  auto walk = [=, number = random.permutation(nodes)](const VisitEdge& visit) {
+    for (Index point = 0; point < nodes; ++point) {
+      const auto node = [&](unsigned axes) { return number[lattice.corner(point, axes)]; };
+      // Each cell adds one edge: from its lowest-numbered corner to the opposite one.
+      for (unsigned cell = 1; cell < 1U << dimensions; ++cell) {
+        if (!lattice.has_cell(point, cell)) continue;
+        unsigned lowest = 0;
+        for (unsigned axes = cell; axes != 0; axes = (axes - 1) & cell)
+          if (node(axes) < node(lowest)) lowest = axes;
+        visit({node(lowest), node(cell ^ lowest)});
+      }
     }
-  }
-  return graph;
+  };
+  return {nodes, std::move(walk)};
 }
 
 }  // namespace arborlu::detail::io

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <numbers>
 
 #include "io/file.h"
@@ -13,90 +12,117 @@
 namespace arborlu::detail::io {
 namespace {
 
-// A symmetric matrix keeps only what falls in its lower triangle.
-void add(Entries& e, Index i, Index j, double real, double imaginary = 0) {
-  if (e.symmetry != Symmetry::general && i < j) return;
-  e.row.push_back(i);
-  e.column.push_back(j);
-  e.values.push_back(real);
-  if (e.width == 2) e.values.push_back(imaginary);
-}
-
-Entries square(Index n, Count entries, Symmetry symmetry = Symmetry::general, int width = 1) {
-  Entries e;
-  e.rows = e.columns = n;
-  e.symmetry = symmetry;
-  e.width = width;
-  e.row.reserve(entries);
-  e.column.reserve(entries);
-  e.values.reserve(entries * width);
-  return e;
-}
-
-Count laplacian_entries(const Graph& graph) { return graph.nodes + 2 * Count{length(graph.edges)}; }
-
-// Adds the negatives of the two weights that weigh() gives each edge, and returns the diagonal that makes
-// each row sum to zero.
-template <class Weigh>
-Array<double> add_edges(Entries& e, const Graph& graph, Weigh weigh) {
-  Array<double> diagonal(graph.nodes, 0.0);
-  for (const Edge& edge : graph.edges) {
-    const auto [forward, backward] = weigh();
-    add(e, edge.tail, edge.head, -forward);
-    add(e, edge.head, edge.tail, -backward);
-    diagonal[edge.tail] += forward;
-    diagonal[edge.head] += backward;
+// A square matrix that keeps the entries of some rows, as build_model describes.
+class Rows {
+ public:
+  Rows(Index n, Range kept, Count usual_length, Symmetry symmetry = Symmetry::general, int width = 1)
+      : kept_(kept) {
+    e_.rows = e_.columns = n;
+    e_.symmetry = symmetry;
+    e_.width = width;
+    e_.row.reserve(usual_length * kept.size());
+    e_.column.reserve(e_.row.capacity());
+    e_.values.reserve(e_.row.capacity() * width);
   }
+
+  Range kept() const { return kept_; }
+  bool keeps(Index i) const { return i >= kept_.begin && i < kept_.end; }
+
+  void add(Index i, Index j, double real, double imaginary = 0) {
+    if (e_.symmetry == Symmetry::general ? !keeps(i) : i < j || (!keeps(i) && !keeps(j))) return;
+    e_.row.push_back(i);
+    e_.column.push_back(j);
+    e_.values.push_back(real);
+    if (e_.width == 2) e_.values.push_back(imaginary);
+  }
+
+  Entries take() { return std::move(e_); }
+
+ private:
+  Range kept_;
+  Entries e_;
+};
+
+// Adds the negatives of the two weights that weigh() gives each edge. Returns, for each kept row, the
+// diagonal entry that makes it sum to zero.
+template <class Weigh>
+Array<double> add_edges(Rows& a, const Graph& graph, Weigh weigh) {
+  Array<double> diagonal(a.kept().size(), 0.0);
+  const auto add = [&](Index i, Index j, double weight) {
+    a.add(i, j, -weight);
+    if (a.keeps(i)) diagonal[i - a.kept().begin] += weight;
+  };
+  graph.walk([&](Edge edge) {
+    const auto [forward, backward] = weigh();
+    add(edge.tail, edge.head, forward);
+    add(edge.head, edge.tail, backward);
+  });
   return diagonal;
 }
 
-void add_diagonal(Entries& e, const Array<double>& diagonal, double shift) {
-  for (Index i = 0; i < length(diagonal); ++i) add(e, i, i, diagonal[i] + shift);
+// Only the rows that are nodes get an entry.
+void add_diagonal(Rows& a, Index nodes, const Array<double>& diagonal, double shift) {
+  const auto [begin, end] = a.kept();
+  for (Index i = begin; i < std::min(end, nodes); ++i) a.add(i, i, diagonal[i - begin] + shift);
 }
 
 // Rough conductivities between 0.5 and 2, and a drift of up to `wind` along each edge.
-Entries diffusion(const Graph& graph, double wind, double shift, Random& random) {
-  Entries e =
-      square(graph.nodes, laplacian_entries(graph), wind == 0 ? Symmetry::symmetric : Symmetry::general);
+Entries diffusion(const Graph& graph, Range rows, Count degree, double wind, double shift, Random& random) {
+  Rows a(graph.nodes, rows, degree + 1, wind == 0 ? Symmetry::symmetric : Symmetry::general);
   const auto weigh = [&] {
     const double conductivity = random.uniform(0.5, 2), drift = random.uniform(0, wind);
     return std::pair(conductivity * (1 + drift), conductivity * (1 - drift));
   };
-  add_diagonal(e, add_edges(e, graph, weigh), shift);
-  return e;
+  random.skip(2 * graph.skipped);
+  add_diagonal(a, graph.nodes, add_edges(a, graph, weigh), shift);
+  return a.take();
 }
 
-Entries cd2d(Index side, Random& random) { return diffusion(grid(side, 2), 0.4, 1e-3, random); }
-Entries cd3d(Index side, Random& random) { return diffusion(grid(side, 3), 0.4, 1e-3, random); }
-Entries spd3d(Index side, Random& random) { return diffusion(grid(side, 3), 0, 1e-3, random); }
+Entries cd2d(Index side, arborlu_row_block block, Random& random) {
+  const Range rows = rows_of(block, side * side);
+  return diffusion(grid(side, 2, rows), rows, 4, 0.4, 1e-3, random);
+}
+
+Entries cd3d(Index side, arborlu_row_block block, Random& random) {
+  const Range rows = rows_of(block, side * side * side);
+  return diffusion(grid(side, 3, rows), rows, 6, 0.4, 1e-3, random);
+}
+
+Entries spd3d(Index side, arborlu_row_block block, Random& random) {
+  const Range rows = rows_of(block, side * side * side);
+  return diffusion(grid(side, 3, rows), rows, 3, 0, 1e-3, random);
+}
 
 // Each entry of a scalar problem becomes a 3 x 3 block.
-Entries tet(Index nodes, Random& random) {
-  const Entries scalar = diffusion(simplex_mesh(nodes, 3, random), 0.15, 1e-2, random);
-  Entries e = square(3 * nodes, 9 * scalar.size());
-  for (Index k = 0; k < length(scalar.row); ++k)
+Entries tet(Index nodes, arborlu_row_block block, Random& random) {
+  const Range rows = rows_of(block, 3 * nodes), own_nodes{rows.begin / 3, divide_up(rows.end, 3)};
+  const Entries scalar = diffusion(simplex_mesh(nodes, 3, random), own_nodes, 14, 0.15, 1e-2, random);
+  Rows a(3 * nodes, rows, divide_up<Count>(9 * scalar.size(), std::max(rows.size(), 1)));
+  for (Count k = 0; k < std::ssize(scalar.row); ++k)
     for (Index i = 0; i < 3; ++i)
       for (Index j = 0; j < 3; ++j)
-        add(e, 3 * scalar.row[k] + i, 3 * scalar.column[k] + j,
-            scalar.values[k] * (i == j ? 2 : 0.25 + 0.05 * i + 0.15 * j));
-  return e;
+        a.add(3 * scalar.row[k] + i, 3 * scalar.column[k] + j,
+              scalar.values[k] * (i == j ? 2 : 0.25 + 0.05 * i + 0.15 * j));
+  return a.take();
 }
 
 // There are ten points to a wavelength, give or take a tenth. Points on the boundary absorb waves.
-Entries helm3d(Index side, Random& random) {
-  const Graph graph = grid(side, 3);
-  Entries e = square(graph.nodes, laplacian_entries(graph), Symmetry::general, 2);
-  const Array<double> degree = add_edges(e, graph, [] { return std::pair(1.0, 1.0); });
-  for (Index i = 0; i < graph.nodes; ++i) {
-    const double wave = std::numbers::pi / 5 * random.uniform(0.9, 1.1);
-    add(e, i, i, degree[i] - wave * wave, -wave * (6 - degree[i]));
+Entries helm3d(Index side, arborlu_row_block block, Random& random) {
+  const Range rows = rows_of(block, side * side * side);
+  const Graph graph = grid(side, 3, rows);
+  Rows a(graph.nodes, rows, 7, Symmetry::general, 2);
+  const Array<double> degrees = add_edges(a, graph, [] { return std::pair(1.0, 1.0); });
+  random.skip(rows.begin);
+  for (Index i = rows.begin; i < rows.end; ++i) {
+    const double wave = std::numbers::pi / 5 * random.uniform(0.9, 1.1), degree = degrees[i - rows.begin];
+    a.add(i, i, degree - wave * wave, -wave * (6 - degree));
   }
-  return e;
+  return a.take();
 }
 
 // Adds the equations of the velocities along `axis`, which lie on the faces between cells and are numbered
 // from `first`. Cell c has the pressure `pressures + c`, but cell 0 has none, which fixes the constant.
-void add_velocities(Entries& e, Index side, int axis, Index first, Index pressures, Random& random) {
+void add_velocities(Rows& a, Index side, int axis, Index first, Index pressures, Random& random) {
   std::array<Index, 3> size{side, side, side};
   --size[axis];
   const std::array<Index, 3> stride{1, size[0], size[0] * size[1]}, cell_stride{1, side, side * side};
@@ -104,26 +130,26 @@ void add_velocities(Entries& e, Index side, int axis, Index first, Index pressur
   for (Index face = 0; face < size[0] * size[1] * size[2]; ++face) {
     const Index u = first + face;
     Index cell = 0;
-    add(e, u, u, 6);
+    a.add(u, u, 6);
     for (int d = 0; d < 3; ++d) {
       const Index place = face / stride[d] % size[d];
       cell += place * cell_stride[d];
-      if (place > 0) add(e, u, u - stride[d], -1 - wind[d]);
-      if (place + 1 < size[d]) add(e, u, u + stride[d], -1 + wind[d]);
+      if (place > 0) a.add(u, u - stride[d], -1 - wind[d]);
+      if (place + 1 < size[d]) a.add(u, u + stride[d], -1 + wind[d]);
     }
     for (const auto& [neighbour, sign] : {std::pair(cell, -1.0), std::pair(cell + cell_stride[axis], 1.0)}) {
       if (neighbour == 0) continue;
-      add(e, u, pressures + neighbour, sign);
-      add(e, pressures + neighbour, u, sign);
+      a.add(u, pressures + neighbour, sign);
+      a.add(pressures + neighbour, u, sign);
     }
   }
 }
 
-Entries stokes3d(Index side, Random& random) {
-  const Index faces = side * side * (side - 1), pressures = 3 * faces - 1;
-  Entries e = square(pressures + side * side * side, Count{33} * faces);
-  for (int axis = 0; axis < 3; ++axis) add_velocities(e, side, axis, axis * faces, pressures, random);
-  return e;
+Entries stokes3d(Index side, arborlu_row_block block, Random& random) {
+  const Index faces = side * side * (side - 1), pressures = 3 * faces - 1, n = pressures + side * side * side;
+  Rows a(n, rows_of(block, n), 9);
+  for (int axis = 0; axis < 3; ++axis) add_velocities(a, side, axis, axis * faces, pressures, random);
+  return a.take();
 }
 
 // A node before `node`, at a geometric distance with the given mean.
@@ -135,58 +161,68 @@ Index nearby(Index node, double mean, Random& random) {
 constexpr Index rails = 8;
 
 // Each node has a short wire; a third have one of heavy-tailed length, and a tenth one to a supply rail.
-Graph wiring(Index nodes, Random& random) {
-  Graph graph{nodes, {}};
+void walk_wires(Index nodes, Random& random, const VisitEdge& visit) {
   for (Index node = rails; node < nodes; ++node) {
-    graph.edges.push_back({node, nearby(node, 4, random)});
+    visit({node, nearby(node, 4, random)});
     if (random.below(3) == 0) {
       const double reach = 4 * std::pow(1 - random.uniform(), -1 / 1.1) - 3;
-      graph.edges.push_back({node, node - static_cast<Index>(std::min<double>(reach, node))});
+      visit({node, node - static_cast<Index>(std::min<double>(reach, node))});
     }
-    if (random.below(10) == 0) graph.edges.push_back({node, random.below(rails)});
+    if (random.below(10) == 0) visit({node, random.below(rails)});
   }
-  return graph;
+}
+
+// Each walk repeats the same random numbers, and `random` goes on after them.
+Graph wiring(Index nodes, Random& random) {
+  const auto walk = [nodes, start = random](const VisitEdge& visit) {
+    Random again = start;
+    walk_wires(nodes, again, visit);
+  };
+  walk_wires(nodes, random, [](Edge /*edge*/) {});
+  return {nodes, walk};
 }
 
 // Modified nodal analysis: conductances over six decades, one-way gains, and a source on one node in 100.
-Entries circuit(Index nodes, Random& random) {
+Entries circuit(Index nodes, arborlu_row_block block, Random& random) {
   const Graph graph = wiring(nodes, random);
   const Index sources = nodes / 100;
-  Entries e = square(nodes + sources, laplacian_entries(graph) + nodes / 2);
-  const Array<double> diagonal = add_edges(e, graph, [&] {
+  Rows a(nodes + sources, rows_of(block, nodes + sources), 5);
+  const Array<double> diagonal = add_edges(a, graph, [&] {
     const double conductance = std::pow(10, random.uniform(-4, 2));
     return std::pair(conductance, conductance);
   });
-  add_diagonal(e, diagonal, 1e-6);
+  add_diagonal(a, nodes, diagonal, 1e-6);
   for (Index drain = rails; drain < nodes; ++drain) {
     if (random.below(4) != 0) continue;
     const Index gate = nearby(drain, 10, random);
-    add(e, drain, gate, diagonal[drain] * random.uniform(-1.5, 1.5));
+    const double gain = random.uniform(-1.5, 1.5);
+    if (a.keeps(drain)) a.add(drain, gate, diagonal[drain - a.kept().begin] * gain);
   }
   for (Index source = 0; source < sources; ++source) {
     const Index held = 100 * source + random.below(100);
-    add(e, held, nodes + source, 1);
-    add(e, nodes + source, held, 1);
+    a.add(held, nodes + source, 1);
+    a.add(nodes + source, held, 1);
   }
-  return e;
+  return a.take();
 }
 
 // [D B^T; B 0]: barrier terms over twelve decades on the arcs, and a balance of lossy flows at each bus.
-Entries kkt(Index buses, Random& random) {
+Entries kkt(Index buses, arborlu_row_block block, Random& random) {
   const Graph graph = simplex_mesh(buses, 2, random);
-  const Index arcs = length(graph.edges);
-  Entries e = square(arcs + buses, Count{3} * arcs, Symmetry::symmetric);
-  for (Index arc = 0; arc < arcs; ++arc) {
-    add(e, arc, arc, std::pow(10, random.uniform(-6, 6)));
-    add(e, arcs + graph.edges[arc].tail, arc, 1);
-    add(e, arcs + graph.edges[arc].head, arc, -random.uniform(0.9, 1));
-  }
-  return e;
+  const auto arcs = static_cast<Index>(graph.edges());
+  Rows a(arcs + buses, rows_of(block, arcs + buses), 3, Symmetry::symmetric);
+  Index arc = 0;
+  graph.walk([&](Edge edge) {
+    a.add(arc, arc, std::pow(10, random.uniform(-6, 6)));
+    a.add(arcs + edge.tail, arc, 1);
+    a.add(arcs + edge.head, arc++, -random.uniform(0.9, 1));
+  });
+  return a.take();
 }
 
 struct Family {
   std::string_view name;
-  Entries (*build)(Index, Random&);
+  Entries (*build)(Index, arborlu_row_block, Random&);
   Index smallest;
   int dimensions;  // Both triangles hold at most density * size^dimensions entries.
   double density;
@@ -203,8 +239,13 @@ constexpr std::array<Family, 8> families{{{"cd2d", cd2d, 1, 2, 5},
 
 }  // namespace
 
-Entries build_model(std::string_view name) {
-  constexpr double bytes_per_entry = 32;  // Indices, a complex value, and the graph.
+Range rows_of(arborlu_row_block block, Index order) {
+  const auto start = [&](Count index) { return static_cast<Index>(order * index / block.count); };
+  return {start(block.index), start(block.index + 1)};
+}
+
+Entries build_model(std::string_view name, arborlu_row_block block) {
+  constexpr double bytes_per_entry = 32;  // Indices, a complex value, and a copy in another precision.
   const auto dash = std::min(name.find('-'), name.size());
   const auto* family = std::find_if(families.begin(), families.end(), [&](const Family& f) {
     return f.name == lower_case(name.substr(0, dash));
@@ -217,12 +258,11 @@ Entries build_model(std::string_view name) {
   const Index size = to_size({}, name.substr(dash + 1), "the size");
   if (size < family->smallest) refuse(0, "the smallest size is {}", family->smallest);
   const double entries = family->density * std::pow(size, family->dimensions);
-  if (entries >= std::numeric_limits<Index>::max())
-    refuse(0, "about {:.1e} entries are above the limit of {}", entries,
-           std::numeric_limits<Index>::max() - 1);
-  require_memory(entries * bytes_per_entry, "the matrix");
+  if (entries > most_entries)
+    refuse(0, "about {:.1e} entries are above the limit of {}", entries, most_entries);
+  require_memory(entries * bytes_per_entry * block.on_machine / block.count, "the matrix");
   Random random;
-  return family->build(size, random);
+  return family->build(size, block, random);
 }
 
 }  // namespace arborlu::detail::io

@@ -81,7 +81,7 @@ std::optional<Object> read_header(const PetscFile& file, Count offset) {
     object.sparse = file.integer(offset, 3) != dense_mark;
   }
   if (object.sparse) {
-    object.values = narrow(file.integer(offset, 3), "the number of entries");
+    object.values = narrow_entries(file.integer(offset, 3), "the number of entries");
     object.integers = object.rows + object.values;
   } else {
     (object.kind == set_class ? object.integers : object.values) = object.rows * object.columns;
@@ -121,44 +121,70 @@ PetscFile open_petsc(std::string_view bytes, arborlu_scalar wanted) {
   refuse(0, "{} bytes do not match the sizes in the PETSc file's headers; it may be truncated", file.size());
 }
 
-void read_indices(const PetscFile& file, const Object& matrix, Entries& e) {
-  e.row.reserve(matrix.values);
-  for (Index i = 0; i < e.rows; ++i) {
-    const Count count = file.integer(matrix.start, i);
-    if (count < 0 || count > matrix.values - length(e.row))
-      refuse(0, "row {}, counted from 0, has the length {}, which does not fit the header's {} entries", i,
-             count, matrix.values);
-    e.row.insert(e.row.end(), count, i);
-  }
-  if (length(e.row) != matrix.values)
-    refuse(0, "the rows hold {} entries, but the header promises {}", e.row.size(), matrix.values);
-  e.column.resize(matrix.values);
-  for (Count k = 0; k < matrix.values; ++k) {
-    const Count column = file.integer(matrix.start, matrix.rows + k);
-    if (column < 0 || column >= e.columns)
-      refuse(0, "the column index of entry {} is {}, out of the range 0 to {}", k, column, e.columns - 1);
-    e.column[k] = static_cast<Index>(column);
-  }
+void check_row_lengths(const Contents& contents, const PetscFile& file, const Object& matrix) {
+  Count entries = 0;
+  contents.in_pieces(matrix.rows, [&](Count begin, Count end) {
+    for (Count i = begin; i < end; ++i) {
+      const Count count = file.integer(matrix.start, i);
+      if (count < 0 || count > matrix.values - entries)
+        refuse(0, "row {}, counted from 0, has the length {}, which does not fit the header's {} entries", i,
+               count, matrix.values);
+      entries += count;
+    }
+  });
+  if (entries != matrix.values)
+    refuse(0, "the rows hold {} entries, but the header promises {}", entries, matrix.values);
 }
 
-Entries read_object(const PetscFile& file, const Object& object) {
-  Entries e;
-  e.rows = static_cast<Index>(object.rows);
-  e.columns = static_cast<Index>(object.columns);
-  e.width = file.scalar_bytes == 16 ? 2 : 1;
-  e.full = !object.sparse;
-  if (object.sparse) read_indices(file, object, e);
-  e.values.resize(object.values * e.width);
-  for (Count k = 0; k < object.values; ++k) {
-    const Count i = e.full ? k / e.columns : e.row[k], j = e.full ? k % e.columns : e.column[k];
-    const Count place = e.full ? j * e.rows + i : k;
-    for (int part = 0; part < e.width; ++part) {
-      const double value = file.real(object, k * e.width + part);
-      if (!std::isfinite(value)) refuse(0, "the value at ({}, {}), counted from 0, is NaN or infinite", i, j);
-      e.values[place * e.width + part] = value;
+// Reads the indices of a sparse matrix, one piece after another.
+class IndexReader {
+ public:
+  IndexReader(const PetscFile& file, const Object& matrix) : file_(file), matrix_(matrix) {}
+
+  void read(Count begin, Count end, Entries& e) {
+    e.row.resize(end - begin);
+    e.column.resize(end - begin);
+    for (Count k = begin; k < end; ++k) {
+      while (row_end_ <= k) row_end_ += file_.integer(matrix_.start, ++row_);
+      const Count column = file_.integer(matrix_.start, matrix_.rows + k);
+      if (column < 0 || column >= e.columns)
+        refuse(0, "the column index of entry {} is {}, out of the range 0 to {}", k, column, e.columns - 1);
+      e.row[k - begin] = row_;
+      e.column[k - begin] = static_cast<Index>(column);
     }
   }
-  return e;
+
+ private:
+  const PetscFile& file_;
+  const Object& matrix_;
+  Index row_ = none;
+  Count row_end_ = 0;
+};
+
+void read_object(const Contents& contents, const PetscFile& file, const Object& object, const Take& take) {
+  if (object.sparse) check_row_lengths(contents, file, object);
+  IndexReader indices(file, object);
+  contents.in_pieces(object.values, [&](Count begin, Count end) {
+    Entries e;
+    e.rows = static_cast<Index>(object.rows);
+    e.columns = static_cast<Index>(object.columns);
+    e.total = object.values;
+    e.width = file.scalar_bytes == 16 ? 2 : 1;
+    e.full = !object.sparse;
+    if (object.sparse) indices.read(begin, end, e);
+    e.values.resize((end - begin) * e.width);
+    for (Count k = begin; k < end; ++k) {
+      const Count i = e.full ? k % e.rows : e.row[k - begin], j = e.full ? k / e.rows : e.column[k - begin];
+      const Count place = e.full ? i * e.columns + j : k;
+      for (int part = 0; part < e.width; ++part) {
+        const double value = file.real(object, place * e.width + part);
+        if (!std::isfinite(value))
+          refuse(0, "the value at ({}, {}), counted from 0, is NaN or infinite", i, j);
+        e.values[(k - begin) * e.width + part] = value;
+      }
+    }
+    take(e);
+  });
 }
 
 template <class Predicate>
@@ -171,20 +197,20 @@ const Object* find_first(const PetscFile& file, Predicate predicate) {
 
 bool has_petsc_header(std::string_view bytes) { return find_integer_bytes(bytes) != 0; }
 
-Entries parse_petsc_matrix(std::string_view bytes, arborlu_scalar wanted) {
-  const PetscFile file = open_petsc(bytes, wanted);
+void parse_petsc_matrix(const Contents& contents, arborlu_scalar wanted, const Take& take) {
+  const PetscFile file = open_petsc(contents.view(), wanted);
   const Object* matrix = find_first(file, [](const Object& o) { return o.kind == matrix_class; });
   if (matrix == nullptr) refuse(0, "the PETSc file has no matrix");
-  return read_object(file, *matrix);
+  read_object(contents, file, *matrix, take);
 }
 
-Entries parse_petsc_columns(std::string_view bytes, arborlu_scalar wanted) {
-  const PetscFile file = open_petsc(bytes, wanted);
+void parse_petsc_columns(const Contents& contents, arborlu_scalar wanted, const Take& take) {
+  const PetscFile file = open_petsc(contents.view(), wanted);
   // A square matrix is taken to be A, which is often saved in the same file.
   const Object* b =
       find_first(file, [](const Object& o) { return o.kind == vector_class || o.rows != o.columns; });
   if (b == nullptr) refuse(0, "the PETSc file has no vector");
-  return read_object(file, *b);
+  read_object(contents, file, *b, take);
 }
 
 }  // namespace arborlu::detail::io

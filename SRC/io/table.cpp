@@ -54,8 +54,7 @@ Count parse_sizes(Cursor& cursor, Entries& e) {
   if (!line) refuse(cursor.lines_passed(), "the file ends before the line with the sizes");
   e.rows = to_size(*line, take_word(line->text), "the number of rows");
   e.columns = to_size(*line, take_word(line->text), "the number of columns");
-  const Count entries =
-      e.full ? Count{e.rows} * e.columns : to_size(*line, take_word(line->text), "the number of entries");
+  const Count entries = e.full ? Count{e.rows} * e.columns : to_entries(*line, take_word(line->text));
   check_end(*line, "the sizes");
   if (e.symmetry == Symmetry::general) return entries;
   if (e.rows != e.columns)
@@ -74,23 +73,29 @@ void check_count(const Records& records, Count promised) {
            promised, excerpt(trimmed(records[promised].text)));
 }
 
-void parse_table(const Records& records, int numbers, int base, Entries& e) {
-  e.width = std::max(numbers, 1);
-  e.values.resize(records.size() * e.width);
-  if (!e.full) {
-    e.row.resize(narrow(records.size(), "the number of entries"));
-    e.column.resize(records.size());
-  }
-  records.visit(records.size(), [&](Count k, Line line) {
-    if (!e.full) {
-      e.row[k] = take_index(line, base, e.rows, "the row index");
-      e.column[k] = take_index(line, base, e.columns, "the column index");
-    }
-    e.values[k * e.width] = numbers == 0 ? 1 : take_real(line, "the value");
-    if (numbers == 2) e.values[2 * k + 1] = take_real(line, "the imaginary part");
-    check_end(line, numbers == 0 ? "a pattern entry" : numbers == 1 ? "a real entry" : "a complex entry");
+void parse_table(const Contents& file, const Records& records, int numbers, int base, const Entries& header,
+                 const Take& take) {
+  if (!header.full) narrow_entries(records.size(), "the number of entries");
+  file.in_pieces(records.size(), [&](Count begin, Count end) {
+    Entries e = header;
+    e.total = records.size();
+    e.width = std::max(numbers, 1);
+    e.values.resize((end - begin) * e.width);
+    e.row.resize(e.full ? 0 : end - begin);
+    e.column.resize(e.row.size());
+    records.visit(begin, end, [&](Count record, Line line) {
+      const Count k = record - begin;
+      if (!e.full) {
+        e.row[k] = take_index(line, base, e.rows, "the row index");
+        e.column[k] = take_index(line, base, e.columns, "the column index");
+      }
+      e.values[k * e.width] = numbers == 0 ? 1 : take_real(line, "the value");
+      if (numbers == 2) e.values[2 * k + 1] = take_real(line, "the imaginary part");
+      check_end(line, numbers == 0 ? "a pattern entry" : numbers == 1 ? "a real entry" : "a complex entry");
+    });
+    e.line_of = [&](Count k) { return records[begin + k].number; };
+    take(e);
   });
-  e.line_of = [records](Count entry) { return records[entry].number; };
 }
 
 }  // namespace arborlu::detail::io

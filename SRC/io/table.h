@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/entries.h"
-#include "io/text.h"
+#include "io/records.h"
 
 namespace arborlu::detail::io {
 
@@ -12,8 +12,9 @@ Count parse_sizes(Cursor& cursor, Entries& e);
 // Refuses a body that is shorter or longer than its header says.
 void check_count(const Records& records, Count promised);
 
-// Reads lines of two indices (none if e.full) and `numbers` reals; with no reals each value is 1. `base` is
-// subtracted from the indices, which must then lie in e.rows x e.columns.
-void parse_table(const Records& records, int numbers, int base, Entries& e);
+// Reads lines of two indices (none if the header is full) and `numbers` reals; with no reals each value is 1.
+// `base` is subtracted from the indices, which must then lie within the header's sizes.
+void parse_table(const Contents& file, const Records& records, int numbers, int base, const Entries& header,
+                 const Take& take);
 
 }  // namespace arborlu::detail::io

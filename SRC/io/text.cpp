@@ -4,13 +4,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/array.h"
-#include "base/parallel.h"
-
 namespace arborlu::detail::io {
 namespace {
-
-constexpr std::size_t piece_bytes = std::size_t{256} << 10;  // About a millisecond of parsing.
 
 std::string_view without_plus(std::string_view word) {
   if (word.size() > 1 && word[0] == '+' && word[1] != '-') word.remove_prefix(1);
@@ -45,6 +40,17 @@ std::optional<double> to_any_real(std::string_view word) {
   if (const auto value = convert<double>(text)) return value;
   if (const auto value = convert<long double>(text)) return static_cast<double>(*value);
   return std::nullopt;
+}
+
+template <class Narrow>
+auto to_limited(const Line& line, std::string_view word, const char* what, Narrow narrow_it) {
+  const auto size = to_whole_number(word);
+  if (!size) refuse_number(line.number, word, what);
+  try {
+    return narrow_it(*size, what);
+  } catch (const Error& error) {
+    throw BadText(line.number, error.what());
+  }
 }
 
 }  // namespace
@@ -112,13 +118,11 @@ std::vector<std::string_view> words_of(Line line) {
 }
 
 Index to_size(const Line& line, std::string_view word, const char* what) {
-  const auto size = to_whole_number(word);
-  if (!size) refuse_number(line.number, word, what);
-  try {
-    return narrow(*size, what);
-  } catch (const Error& error) {
-    throw BadText(line.number, error.what());
-  }
+  return to_limited(line, word, what, narrow);
+}
+
+Count to_entries(const Line& line, std::string_view word) {
+  return to_limited(line, word, "the number of entries", narrow_entries);
 }
 
 Cursor Cursor::moved_to(std::string_view piece, Count lines_before) const {
@@ -150,51 +154,6 @@ std::optional<Line> Cursor::next_record() {
     if (!text.starts_with('%') && !text.starts_with('#')) return line;
   }
   return std::nullopt;
-}
-
-Records::Records(const Cursor& start) {
-  std::vector<std::string_view> texts;
-  for (std::string_view rest = start.rest(); !rest.empty(); rest.remove_prefix(texts.back().size()))
-    texts.push_back(rest.substr(0, std::min(rest.find('\n', piece_bytes), rest.size()) + 1));
-
-  std::vector<Count> records(texts.size()), lines(texts.size());
-  parallel_for(length(texts), 1, [&](Index p) {
-    Cursor cursor = start.moved_to(texts[p], 0);
-    Count count = 0;
-    while (cursor.next_record()) ++count;
-    records[p] = count;
-    lines[p] = cursor.lines_passed();
-  });
-
-  Count lines_before = start.lines_passed();
-  for (Index p = 0; p < length(texts); ++p) {
-    pieces_.push_back({start.moved_to(texts[p], lines_before), size_});
-    size_ += records[p];
-    lines_before += lines[p];
-  }
-}
-
-Line Records::operator[](Count record) const {
-  const auto piece = std::find_if(pieces_.rbegin(), pieces_.rend(),
-                                  [&](const Piece& p) { return p.first_record <= record; });
-  Cursor cursor = piece->start;
-  for (Count k = piece->first_record; k < record; ++k) cursor.next_record();
-  return cursor.next_record().value();
-}
-
-void Records::visit(Count count, const std::function<void(Count, const Line&)>& visit) const {
-  std::vector<FirstException> outcomes(pieces_.size());
-  parallel_for(length(pieces_), 1, [&](Index p) {
-    outcomes[p].guard([&] {
-      Cursor cursor = pieces_[p].start;
-      for (Count k = pieces_[p].first_record; k < count; ++k) {
-        const auto line = cursor.next_record();
-        if (!line) break;
-        visit(k, *line);
-      }
-    });
-  });
-  for (const FirstException& outcome : outcomes) outcome.rethrow();
 }
 
 }  // namespace arborlu::detail::io

@@ -1,7 +1,6 @@
 // Lines, words and numbers of a text file, whatever the locale, and the error that names a line.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -71,8 +70,9 @@ struct Line {
 // The first few words of a line, up to a comment. No line of sizes or entry has more.
 std::vector<std::string_view> words_of(Line line);
 
-// A size in a header, within the library's limit.
+// A size in a header, or its number of entries, within the library's limit.
 Index to_size(const Line& line, std::string_view word, const char* what);
+Count to_entries(const Line& line, std::string_view word);
 
 // Walks over the lines of a text.
 class Cursor {
@@ -95,26 +95,6 @@ class Cursor {
   std::string_view rest_;
   Count passed_ = 0;
   bool keeps_blank_lines_ = false;
-};
-
-// The records after a header, counted before anything is allocated for them and then visited by all threads.
-class Records {
- public:
-  explicit Records(const Cursor& start);
-
-  Count size() const { return size_; }
-  Line operator[](Count record) const;  // This walks over the lines before it, so it is not for loops.
-
-  // Calls visit(k, line) for each record k below `count`. Of several errors, the earliest is thrown.
-  void visit(Count count, const std::function<void(Count, const Line&)>& visit) const;
-
- private:
-  struct Piece {
-    Cursor start;
-    Count first_record;
-  };
-  std::vector<Piece> pieces_;
-  Count size_ = 0;
 };
 
 }  // namespace arborlu::detail::io

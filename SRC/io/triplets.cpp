@@ -17,21 +17,31 @@ int numbers_in_value(const Records& records) {
   return records.size() > 0 && words_of(records[0]).size() > 3 ? 2 : 1;
 }
 
-// Reads entries with indices from 0, and the least square shape that holds them. Sets the file's base.
-Entries parse_body(const Records& records, int& base) {
-  Entries e;
-  e.rows = e.columns = any_index;
-  parse_table(records, numbers_in_value(records), 0, e);
+// Gives entries with indices from 0, in the least square shape that holds them, and the file's base. Those
+// depend on every entry, so a file of several pieces is parsed twice.
+void parse_body(const Contents& file, const Records& records,
+                const std::function<void(Entries&, int)>& take) {
+  Entries unbounded;
+  unbounded.rows = unbounded.columns = any_index;
+  const auto parse = [&](const Take& piece) {
+    parse_table(file, records, numbers_in_value(records), 0, unbounded, piece);
+  };
   Index least = any_index, most = 0;
-  for (Index k = 0; k < length(e.row); ++k) {
-    least = std::min({least, e.row[k], e.column[k]});
-    most = std::max({most, e.row[k], e.column[k]});
-  }
-  base = least == 0 ? 0 : 1;
-  for (Index& i : e.row) i -= base;
-  for (Index& j : e.column) j -= base;
-  e.rows = e.columns = most + 1 - base;
-  return e;
+  const auto measure = [&](const Entries& e) {
+    for (Count k = 0; k < std::ssize(e.row); ++k) {
+      least = std::min({least, e.row[k], e.column[k]});
+      most = std::max({most, e.row[k], e.column[k]});
+    }
+  };
+  if (records.size() > file.portion().entries) parse(measure);
+  parse([&](Entries& e) {
+    measure(e);
+    const int base = least == 0 ? 0 : 1;
+    for (Index& i : e.row) i -= base;
+    for (Index& j : e.column) j -= base;
+    e.rows = e.columns = most + 1 - base;
+    take(e, base);
+  });
 }
 
 // Whether the first line could be "rows columns entries". Sorted triplets start in row or column 1, and such
@@ -68,8 +78,8 @@ void check_no_header(const Records& records) {
 
 }  // namespace
 
-bool starts_with_triplet(std::string_view text) {
-  const Records records{Cursor(text)};
+bool starts_with_triplet(const Contents& file) {
+  const Records records(file, Cursor(file.view()));
   if (records.size() == 0) return false;
   const std::vector<std::string_view> first = words_of(records[0]);
   if (first.size() != 3 && first.size() != 4) return false;
@@ -78,33 +88,32 @@ bool starts_with_triplet(std::string_view text) {
          !could_start_with_sizes(records);
 }
 
-Entries parse_triplets(std::string_view text) {
-  Cursor cursor(text);
+void parse_triplets(const Contents& file, const Take& take) {
+  Cursor cursor(file.view());
   Entries header;
   const Count promised = parse_header(cursor, header);
-  const Records records(cursor);
+  const Records records(file, cursor);
   if (records.size() > promised)
     refuse(cursor.lines_passed(),
            "{} entries follow, but this line promises {}; if it is itself an entry, name the file .datnh",
            records.size(), promised);
   check_count(records, promised);
-  int base = 0;
-  Entries e = parse_body(records, base);
-  e.rows = header.rows;
-  e.columns = header.columns;
-  for (Index k = 0; k < length(e.row); ++k)
-    if (e.row[k] >= e.rows || e.column[k] >= e.columns)
-      refuse(e.line_of(k), "entry ({}, {}) is out of the range of a {} x {} matrix counted from {}",
-             e.row[k] + base, e.column[k] + base, e.rows, e.columns, base);
-  return e;
+  parse_body(file, records, [&](Entries& e, int base) {
+    e.rows = header.rows;
+    e.columns = header.columns;
+    for (Count k = 0; k < std::ssize(e.row); ++k)
+      if (e.row[k] >= e.rows || e.column[k] >= e.columns)
+        refuse(e.line_of(k), "entry ({}, {}) is out of the range of a {} x {} matrix counted from {}",
+               e.row[k] + base, e.column[k] + base, e.rows, e.columns, base);
+    take(e);
+  });
 }
 
-Entries parse_bare_triplets(std::string_view text) {
-  const Records records{Cursor(text)};
+void parse_bare_triplets(const Contents& file, const Take& take) {
+  const Records records(file, Cursor(file.view()));
   if (records.size() == 0) refuse(0, "there are no entries");
   check_no_header(records);
-  int base = 0;
-  return parse_body(records, base);
+  parse_body(file, records, [&](Entries& e, int /*base*/) { take(e); });
 }
 
 }  // namespace arborlu::detail::io

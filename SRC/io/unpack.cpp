@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "io/archive_reader.h"
-#include "io/file.h"
 #include "io/formats.h"
 #include "io/text.h"
 
@@ -40,27 +39,27 @@ std::vector<std::string> list_files(std::string_view packed, Packing packing) {
   return paths;
 }
 
-Array<char> extract(std::string_view packed, Packing packing, std::size_t position, std::size_t file_bytes) {
-  ArchiveReader reader(packed, packing);
+Contents extract(const Contents& packed, Packing packing, std::size_t position, std::size_t file_bytes) {
+  ArchiveReader reader(packed.view(), packing);
   for (std::size_t k = 0; k <= position; ++k)
-    if (!reader.next_file()) return {};
-  return drain(reader, file_bytes);
+    if (!reader.next_file()) refuse(0, "the file is empty");
+  return drain(reader, packed, file_bytes);
 }
 
 }  // namespace
 
-Array<char> unpack(Array<char> bytes, Role role, std::string& member) {
-  const std::size_t file_bytes = bytes.size();
-  for (int layer = 0; const auto packing = packing_of(view_of(bytes)); ++layer) {
+Contents unpack(Contents bytes, Role role, std::string& member) {
+  const std::size_t file_bytes = bytes.view().size();
+  for (int layer = 0; const auto packing = packing_of(bytes.view()); ++layer) {
     if (layer == most_layers) refuse(0, "the file is packed more than {} times over", most_layers);
     std::size_t position = 0;
     if (packing == Packing::tar || packing == Packing::zip) {
-      const std::vector<std::string> paths = list_files(view_of(bytes), *packing);
+      const std::vector<std::string> paths = list_files(bytes.view(), *packing);
       position = choose_member(paths, role);
       member = paths[position];
     }
-    bytes = packing == Packing::gzip ? gunzip(view_of(bytes), file_bytes)
-                                     : extract(view_of(bytes), *packing, position, file_bytes);
+    bytes =
+        packing == Packing::gzip ? gunzip(bytes, file_bytes) : extract(bytes, *packing, position, file_bytes);
   }
   return bytes;
 }

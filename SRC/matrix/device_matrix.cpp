@@ -6,48 +6,31 @@
 #include "sparse/grouping.h"
 
 namespace arborlu::detail {
-namespace {
-
-constexpr Count fewest_divided_entries = 20000;  // A smaller product takes less time than the messages.
-
-// A GPU computes all the rows sooner than it could send its own.
-Array<Extent> slice_rows(const Pattern& a, const Communicator& ranks, const Device& device) {
-  if (ranks.size() == 1 || device.is_gpu() || a.entries() < fewest_divided_entries) return {};
-  Array<Extent> slices(ranks.size());
-  const auto start = [&](Count rank) { return a.order() * rank / ranks.size(); };
-  for (int r = 0; r < ranks.size(); ++r) slices[r] = {start(r), start(r + 1) - start(r)};
-  return slices;
-}
-
-}  // namespace
 
 template <class T>
 DeviceMatrix<T>::DeviceMatrix(Backend<T>& backend, std::shared_ptr<const Canonical> a, bool hermitian,
-                              const Communicator& ranks, Array<Index> segment_start)
-    : segments_(backend, std::move(segment_start)),
+                              std::shared_ptr<const Halo> halo, Array<Index> segment_start)
+    : halo_(halo ? std::move(halo) : std::make_shared<const Halo>(a->pattern.order())),
+      segments_(backend, ranks(), std::move(segment_start)),
       a_(std::move(a)),
       hermitian_(hermitian),
-      ranks_(ranks),
-      slices_(slice_rows(a_->pattern, ranks, device())),
       entry_rows_(device(), a_->pattern.entries()),
       mirror_(device()),
       values_(device(), a_->pattern.entries()),
-      scales_(device(), 2 * Count{order()}),
+      scales_(device(), Count{order()} + halo_->columns()),
       transversal_(device(), order()) {
-  source_ = mirror_(a_->map.source);
-  source_start_ = mirror_(a_->map.start);
+  sources_ = {mirror_(a_->map.source), mirror_(a_->map.start), a_->map.given};
   describe(plain_, a_->pattern, nullptr, ARBORLU_NO_TRANSPOSE);
+  if (halo_->is_divided()) {
+    courier_.emplace(backend, ranks());
+    plain_.ghosts.emplace(halo_->route(), mirror_);
+  }
   const Array<Count>& start = a_->pattern.start;
   Index* const rows = entry_rows_.data();
   if (device().is_gpu())
-    cuda::list_entry_rows(device(), plain_.rows.start, order(), length(entry_rows_), rows);
+    cuda::list_entry_rows(device(), plain_.rows.start, order(), entry_count(entry_rows_), rows);
   else
     parallel_for(order(), row_grain, [&](Index i) { std::fill(rows + start[i], rows + start[i + 1], i); });
-}
-
-template <class T>
-Index DeviceMatrix<T>::row_of(EntryIndex entry) const {
-  return detail::row_of(a_->pattern, entry);
 }
 
 // A long row has about as many pieces as each has entries.
@@ -76,22 +59,23 @@ void DeviceMatrix<T>::describe(Structure& structure, const Pattern& pattern, con
 template <class T>
 typename DeviceMatrix<T>::Loaded DeviceMatrix<T>::load(const T* given) {
   using Gather = GatherEntries<T>;
-  const EntryIndex entries = length(entry_rows_);
+  is_inspected_ = false;
+  const EntryIndex entries = entry_count(entry_rows_);
   const bool compare = std::exchange(has_values_, false) && (given != nullptr || entries == 0);
-  const Gather gather{given, source_, source_start_, entries, hermitian_, compare, values_.data()},
-      in_place{values_.data(), nullptr, nullptr, entries, hermitian_, false, values_.data()};
+  const Gather gather{given, sources_, entries, hermitian_, compare, values_.data()},
+      in_place{values_.data(), {}, entries, hermitian_, false, values_.data()};
+  if (divided_transpose_) divided_transpose_->has_values = false;
   const Maxima found = segments_.reduce(entries, {nullptr, 1}, given != nullptr ? gather : in_place)[0];
   has_values_ = true;
-  const auto from_end = static_cast<Index>(found.value[Gather::fault]);
-  return {!compare || found.value[Gather::changed] > 0, from_end == 0 ? none : entries - from_end};
+  return {!compare || found.value[Gather::changed] > 0, found.value[Gather::fault] == 0};
 }
 
 template <class T>
 void DeviceMatrix<T>::queue_load(const T* given) {
-  const EntryIndex entries = length(entry_rows_);
-  segments_.queue(
-      0, entries, {nullptr, 1},
-      GatherEntries<T>{given, source_, source_start_, entries, hermitian_, false, values_.data()});
+  is_inspected_ = false;
+  const EntryIndex entries = entry_count(entry_rows_);
+  segments_.queue(0, entries, {nullptr, 1},
+                  GatherEntries<T>{given, sources_, entries, hermitian_, false, values_.data()});
 }
 
 template <class T>
@@ -103,10 +87,14 @@ Array<T> DeviceMatrix<T>::download_values() const {
 
 template <class T>
 void DeviceMatrix<T>::adopt(const Scaling& scaling) {
+  const Array<double> extended = halo_->is_divided() ? halo_->extended(scaling.columns) : Array<double>();
+  if (divided_transpose_) divided_transpose_->has_scale = false;
   device().copy(scales_.data(), scaling.rows.data(), order());
-  device().copy(scales_.data() + order(), scaling.columns.data(), order());
-  const Array<Index> lacking(scaling.transversal.empty() ? order() : 0, none);
+  device().copy(scales_.data() + order(), (extended.empty() ? scaling.columns : extended).data(),
+                halo_->columns());
+  const Array<EntryIndex> lacking(scaling.transversal.empty() ? order() : 0, no_entry);
   device().copy(transversal_.data(), (lacking.empty() ? scaling.transversal : lacking).data(), order());
+  is_inspected_ = false;
   device().synchronize();
 }
 
@@ -119,27 +107,67 @@ std::vector<bool> DeviceMatrix<T>::transversals_hold() {
   return hold;
 }
 
-// Assembly in two orders leaves differences of a few roundings. The checked solve uses both triangles as
-// given.
 template <class T>
-EntryIndex DeviceMatrix<T>::find_asymmetry(Range entries) {
-  if (a_->map.mirrored && !(hermitian_ && is_complex<T>)) return none;
-  FindAsymmetry<T> find{plain_.rows, entry_rows_.data(), entries, std::sqrt(epsilon<T>)};
-  find.a.conjugated = hermitian_;
-  const auto from_end = static_cast<Index>(segments_.reduce(entries.size(), {nullptr, 1}, find)[0].value[0]);
-  return from_end == 0 ? none : entries.end - from_end;
+std::optional<std::pair<Index, Index>> DeviceMatrix<T>::find_asymmetry(EntryRange entries) {
+  if (!may_be_asymmetric()) return std::nullopt;
+  FindAsymmetry<T> find = asymmetry_finder(entries);
+  // The pattern is symmetric, so the transpose has each entry's image in that entry's place.
+  if (halo_->is_divided()) find.images = rows(ARBORLU_TRANSPOSE).values;
+  segments_.queue(0, entries.size(), {nullptr, 1}, find);
+  const auto from_end = static_cast<EntryIndex>(segments_.fetch(1, {nullptr, 1})[0].value[0]);
+  const Count order = halo_->order(), e = entries.end - from_end;
+  const Count first = ranks().minimum(from_end == 0 ? INT64_MAX
+                                                    : halo_->whole_column(row_of(a_->pattern, e)) * order +
+                                                          halo_->whole_column(a_->pattern.index[e]));
+  if (first == INT64_MAX) return std::nullopt;
+  const auto row = static_cast<Index>(first / order), column = static_cast<Index>(first % order);
+  return std::pair(std::max(row, column), std::min(row, column));
 }
 
 template <class T>
 ScaledMatrix<T> DeviceMatrix<T>::scaled() const {
-  return {values_.data(),      entry_rows_.data(),    plain_.rows.index,
-          length(entry_rows_), plain_.rows.row_scale, plain_.rows.column_scale};
+  return {values_.data(),           entry_rows_.data(),    plain_.rows.index,
+          entry_count(entry_rows_), plain_.rows.row_scale, plain_.rows.column_scale};
+}
+
+template <class T>
+void DeviceMatrix<T>::refresh_divided_transpose() {
+  if (!divided_transpose_) {
+    DividedTranspose& made = divided_transpose_.emplace(transpose_rows(a_->pattern, *halo_), device());
+    describe(transposed_, made.pattern, nullptr, ARBORLU_TRANSPOSE);
+    transposed_.rows.values = made.values.data();
+    transposed_.rows.column_scale = made.column_scale.data();
+    transposed_.ghosts.emplace(made.halo.route(), mirror_);
+  }
+  DividedTranspose& t = *divided_transpose_;
+  if (!std::exchange(t.has_values, true)) courier_->fetch(t.entries, values_.data(), t.values.data());
+  if (std::exchange(t.has_scale, true)) return;
+  Array<double> scale(order());
+  device().download(scale.data(), row_scale(ARBORLU_NO_TRANSPOSE), order());
+  scale = t.halo.extended(std::move(scale));
+  device().download(t.column_scale.data(), scale.data(), length(scale));
+}
+
+template <class T>
+Columns<const T> DeviceMatrix<T>::with_ghosts(const Structure& structure, Columns<const T> x, Index columns) {
+  if (!structure.ghosts) return x;
+  const Count rows = order() + structure.ghosts->legs.arriving, bytes = sizeof(T);
+  if (rows == order()) {
+    courier_->fetch(*structure.ghosts, x, {}, columns);
+    return x;
+  }
+  const Columns<T> all{extended_.reserve(device(), rows * columns), rows};
+  device().copy_rows(all.values, rows * bytes, x.values, x.ld * bytes, order() * bytes, columns);
+  courier_->fetch(*structure.ghosts, x, {all.values + order(), rows}, columns);
+  return all;
 }
 
 template <class T>
 MatrixRows<T> DeviceMatrix<T>::rows(arborlu_operation operation) {
   if (operation == ARBORLU_NO_TRANSPOSE) return plain_.rows;
-  if (transposed_.rows.start == nullptr) {
+  if (halo_->is_divided()) {
+    refresh_divided_transpose();
+  } else if (transposed_.rows.start == nullptr) {
     if (!transpose_) transpose_ = transpose(a_->pattern);
     describe(transposed_, transpose_->pattern, mirror_(transpose_->source), operation);
   }
@@ -147,28 +175,21 @@ MatrixRows<T> DeviceMatrix<T>::rows(arborlu_operation operation) {
   return transposed_.rows;
 }
 
-// Sums the pieces of the long rows, and returns the functor that finishes this rank's rows.
+// Sums the pieces of the long rows, and returns the functor that finishes the rows.
 template <class T>
 SubtractProduct<T> DeviceMatrix<T>::begin_product(arborlu_operation operation, Columns<const T> b,
                                                   Columns<const T> x, Columns<T> r, Index columns) {
   const MatrixRows<T> a = rows(operation);
+  x = with_ghosts(operation == ARBORLU_NO_TRANSPOSE ? plain_ : transposed_, x, columns);
   const Columns<RowSum<T>> partial{partial_.reserve(device(), Count{a.piece_count} * columns), a.piece_count};
   backend().for_rows(a.piece_count, columns, SumPieces<T>{a, x, partial});
-  return {a, slices_.empty() ? 0 : static_cast<Index>(slices_[ranks_.rank()].first), b, x, partial, r};
-}
-
-template <class T>
-template <class Item>
-void DeviceMatrix<T>::share_rows(Columns<Item> rows, Index columns) const {
-  if (!slices_.empty() && rows.values != nullptr)
-    ranks_.allgatherv(rows.values, sizeof(Item), slices_, columns, rows.ld);
+  return {a, b, x, partial, r};
 }
 
 template <class T>
 void DeviceMatrix<T>::subtract_product(arborlu_operation operation, Columns<const T> b, Columns<const T> x,
                                        Columns<T> r, Index columns) {
-  backend().for_rows(own_rows(), columns, begin_product(operation, b, x, r, columns));
-  share_rows(r, columns);
+  backend().for_rows(order(), columns, begin_product(operation, b, x, r, columns));
 }
 
 template <class T>
@@ -176,9 +197,10 @@ std::pair<const Maxima*, const Maxima*> DeviceMatrix<T>::queue_residual(
     arborlu_operation operation, Columns<const T> b, Columns<const T> x, Columns<T> r, Index columns,
     const RowLevels& levels, Columns<double> weights) {
   const CellMap map = segments_.map(columns);
-  const Maxima* norms = segments_.queue(1, order(), map, Norms<T>{x, column_scale(operation)});
+  Maxima* const norms = segments_.queue(1, order(), map, Norms<T>{x, column_scale(operation)});
+  agree_on_maxima<Norms<T>>(ranks(), device(), norms, columns);
   return {
-      segments_.queue(0, own_rows(), map,
+      segments_.queue(0, order(), map,
                       Residual<T>{begin_product(operation, b, x, r, columns), levels, norms, map, weights}),
       norms};
 }
@@ -188,21 +210,9 @@ Cells<Errors> DeviceMatrix<T>::residual(arborlu_operation operation, Columns<con
                                         Columns<T> r, Index columns, const RowLevels& levels,
                                         Columns<double> weights) {
   queue_residual(operation, b, x, r, columns, levels, weights);
-  share_rows(r, columns);
-  share_rows(weights, columns);
   Cells<Maxima> found = segments_.fetch(2, segments_.map(columns));
   const auto cells = static_cast<Count>(found.size() / 2);
-  // Even where each rank has all the rows, this keeps ranks on unlike processors from reaching different
-  // verdicts.
-  if (ranks_.size() > 1) {
-    const Cells<Maxima> all = ranks_.concatenate(found);
-    std::fill(found.begin(), found.end(), Maxima{});
-    for (Count k = 0; k < std::ssize(all); ++k) {
-      Maxima& cell = found[k % (2 * cells)];
-      k % (2 * cells) < cells ? merge_maxima<Residual<T>>(cell, all[k])
-                              : merge_maxima<Norms<T>>(cell, all[k]);
-    }
-  }
+  agree_on_maxima<Residual<T>>(ranks(), std::span(found).first(cells));
   Cells<Errors> errors(cells);
   for (Count k = 0; k < cells; ++k) errors[k] = errors_of<T>(found[k], found[cells + k]);
   return errors;
@@ -227,7 +237,12 @@ Cells<double> DeviceMatrix<T>::cancellation(arborlu_operation operation, Columns
 
 template <class T>
 Count DeviceMatrix<T>::bytes_needed(Index columns) const {
-  return partial_.bytes_to_reserve(Count{length(plain_.pieces)} * columns) + segments_.bytes_needed(columns);
+  const Count ghosts = halo_->columns() == order()
+                           ? 0
+                           : extended_.bytes_to_reserve(Count{halo_->columns()} * columns) +
+                                 courier_->bytes_needed(halo_->route().legs, columns);
+  return partial_.bytes_to_reserve(Count{length(plain_.pieces)} * columns) + segments_.bytes_needed(columns) +
+         ghosts;
 }
 
 ARBORLU_INSTANTIATE_CLASS(DeviceMatrix);

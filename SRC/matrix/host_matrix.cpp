@@ -3,11 +3,12 @@
 #include <cstring>
 
 #include "CplusplusFactor/functors/entries.h"
-
+#include "comm/halo.h"
 #include "device/device_scope.h"
 #include "device/gpu.h"
 #include "sparse/fields.h"
 #include "sparse/grouping.h"
+#include "sparse/touched.h"
 
 namespace arborlu::detail {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 template <class T>
 GatherEntries<T> gather_from(const EntryMap& map, const T* given, bool hermitian) {
   const auto or_null = [](const Array<EntryIndex>& array) { return array.empty() ? nullptr : array.data(); };
-  return {given, or_null(map.source), or_null(map.start), 0, hermitian, false, nullptr};
+  return {given, {or_null(map.source), or_null(map.start), map.given}, 0, hermitian, false, nullptr};
 }
 
 // |value|, which for a complex one may have to be rounded down to stay finite.
@@ -24,19 +25,9 @@ double bounded_magnitude(T value) {
   return std::min(magnitude(Wide<T>(value)), std::numeric_limits<double>::max());
 }
 
-// A copy from a GPU fills its target from the start, so all threads would wait for one fresh page after
-// another.
-template <class Item>
-Array<Item> touched(Count count) {
-  constexpr Count page = 4096 / sizeof(Item), pages_at_once = 512;
-  Array<Item> items(count);
-  parallel_for(divide_up(count, page), pages_at_once, [&](Count k) { items[k * page] = Item{}; });
-  return items;
-}
-
-// Returns the first entry of the piece that is not finite, or none.
+// Returns the first entry of the piece that is not finite, or no_entry.
 template <class Entry>
-EntryIndex take_exponents(Range piece, Entry entry, Exponents& exponents) {
+EntryIndex take_exponents(EntryRange piece, Entry entry, Exponents& exponents) {
   int largest = 0;
   parallel_ranges(
       piece.size(), light_grain, [&largest, piece, entry, out = exponents.data()](Count begin, Count end) {
@@ -49,11 +40,11 @@ EntryIndex take_exponents(Range piece, Entry entry, Exponents& exponents) {
   // Only values near overflow share their exponent with infinity and NaN.
   for (EntryIndex e = piece.begin; largest > exponent_bias && e < piece.end; ++e)
     if (!is_finite(entry(e))) return e;
-  return none;
+  return no_entry;
 }
 
 template <class Entry>
-Count count_positive_diagonal(const Pattern& a, Range piece, Entry entry) {
+Count count_positive_diagonal(const Pattern& a, EntryRange piece, Entry entry) {
   if (piece.size() == 0) return 0;
   const Index first = row_of(a, piece.begin);
   return sum_over(row_of(a, piece.end - 1) + 1 - first, [&](Index k) {
@@ -66,7 +57,7 @@ Count count_positive_diagonal(const Pattern& a, Range piece, Entry entry) {
 
 HostMatrix::HostMatrix(const arborlu_matrix& a, Count scalar_bytes, void* stream) : matrix_(a) {
   narrow(a.n, "the order n");
-  const Count entries = narrow(a.entries, "the number of entries");
+  const Count entries = narrow_entries(a.entries, "the number of entries");
   const auto fetch = [&](const void*& pointer, Bytes& copy, Count bytes, Count alignment, const char* name) {
     if (pointer == nullptr || bytes == 0) return;
     check_array(pointer, a.memory, name);
@@ -85,21 +76,23 @@ HostMatrix::HostMatrix(const arborlu_matrix& a, Count scalar_bytes, void* stream
   matrix_.memory = ARBORLU_HOST_MEMORY;
 }
 
-std::string describe_not_finite(const Canonical& a, Index e, int base) {
+std::string describe_not_finite(const Canonical& a, EntryIndex e, int base, const Halo* halo) {
   Index row = row_of(a.pattern, e), column = a.pattern.index[e];
-  if (!a.map.source.empty() && a.map.source[a.map.start.empty() ? e : a.map.start[e]] < 0)
+  if (halo != nullptr) std::tie(row, column) = std::pair(halo->whole_column(row), halo->whole_column(column));
+  if (!a.map.source.empty() && a.map.source[a.map.start.empty() ? e : a.map.start[e]] >= a.map.given)
     std::swap(row, column);
   return fmt::format("the entry of A in row {}, column {} is NaN or infinite", row + base, column + base);
 }
 
 template <class T>
-ValueSummary summarise_values(const Canonical& a, const arborlu_matrix& given, bool hermitian, void* stream) {
-  const EntryIndex entries = length(a.pattern.index);
+ValueSummary summarise_values(const Canonical& a, const arborlu_matrix& given, bool hermitian, void* stream,
+                              const Halo* halo) {
+  const EntryIndex entries = entry_count(a.pattern.index);
   ValueSummary summary{Exponents(entries)};
   Count positive = 0;
-  const auto take = [&](Range piece, auto entry) {
-    if (const EntryIndex bad = take_exponents(piece, entry, summary.exponents); bad != none)
-      throw Error(ARBORLU_INVALID_INPUT, describe_not_finite(a, bad, given.base));
+  const auto take = [&](EntryRange piece, auto entry) {
+    if (const EntryIndex bad = take_exponents(piece, entry, summary.exponents); bad != no_entry)
+      throw Error(ARBORLU_INVALID_INPUT, describe_not_finite(a, bad, given.base, halo));
     positive += count_positive_diagonal(a.pattern, piece, entry);
   };
   if (given.memory == ARBORLU_DEVICE_MEMORY && a.map.source.empty()) {
@@ -107,7 +100,7 @@ ValueSummary summarise_values(const Canonical& a, const arborlu_matrix& given, b
         (Count{16} << 20) / sizeof(T);  // Enough to repay the start of a copy.
     if (entries > 0) check_array(given.values, given.memory, "the values");
     Array<T> values = touched<T>(std::min(entries, piece_entries));
-    for (Range piece{0, 0}; piece.end < entries;) {
+    for (EntryRange piece{0, 0}; piece.end < entries;) {
       piece = {piece.end, piece.end + std::min(entries - piece.end, piece_entries)};
       const Count bytes = piece.size() * Count{sizeof(T)};
       cuda::transfer(values.data(), bytes, static_cast<const T*>(given.values) + piece.begin, bytes, bytes, 1,
@@ -128,7 +121,8 @@ ValueSummary summarise_values(const Canonical& a, const arborlu_matrix& given, b
 template <class T>
 Array<double> magnitudes_of(std::span<const T> values) {
   Array<double> magnitudes(values.size());
-  parallel_for(length(values), light_grain, [&](Index e) { magnitudes[e] = bounded_magnitude(values[e]); });
+  parallel_for(std::ssize(values), light_grain,
+               [&](Count e) { magnitudes[e] = bounded_magnitude(values[e]); });
   return magnitudes;
 }
 

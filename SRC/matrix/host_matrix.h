@@ -9,6 +9,8 @@
 
 namespace arborlu::detail {
 
+class Halo;
+
 using Bytes = Array<std::byte>;
 
 // A view of the caller's matrix whose arrays are in host memory and aligned. It copies those that are not.
@@ -32,13 +34,14 @@ struct ValueSummary {
 // Throws on a value that is not finite. Values on a GPU are brought over a piece at a time, if they are in
 // canonical order.
 template <class T>
-ValueSummary summarise_values(const Canonical& a, const arborlu_matrix& given, bool hermitian, void* stream);
+ValueSummary summarise_values(const Canonical& a, const arborlu_matrix& given, bool hermitian, void* stream,
+                              const Halo* halo = nullptr);
 
 // |entry| for each of the canonical values, which are finite.
 template <class T>
 Array<double> magnitudes_of(std::span<const T> values);
 
-// Says that the caller's entry behind canonical entry e is not finite.
-std::string describe_not_finite(const Canonical& a, Index e, int base);
+// Says that the caller's entry behind canonical entry e is not finite. A whole matrix has no halo.
+std::string describe_not_finite(const Canonical& a, EntryIndex e, int base, const Halo* halo);
 
 }  // namespace arborlu::detail

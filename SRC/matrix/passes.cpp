@@ -5,9 +5,9 @@
 namespace arborlu::detail {
 
 // A pass of several groups of columns gains little, so it may take only modest memory: half as much as the
-// factors, or else a gigabyte. A GPU gains more, and gets two.
+// factors, or else a gigabyte. A GPU gains more, and gets four.
 Index pass_width(const Device& device, const Communicator& ranks, Count columns, const PassCost& cost) {
-  const Count modest = std::max(Count{device.is_gpu() ? 2 : 1} << 30, cost.factor_bytes / 2);
+  const Count modest = std::max(Count{device.is_gpu() ? 4 : 1} << 30, cost.factor_bytes / 2);
   const auto fits = [&](Index width) {
     if (width > column_group && cost.bytes_per_column * width > modest) return false;
     const Count more = cost.more_bytes(width);
@@ -62,8 +62,8 @@ void Passes<T>::run(const Communicator& ranks, Index widest, const PassCost& cos
   const Index width = pass_width(scope_.device(), ranks, std::min<Count>(columns, widest),
                                  {std::cref(more_bytes), cost.bytes_per_column, cost.factor_bytes});
   staging_.reserve(scope_.device(), staged_rows * width);
-  for (Count first = 0; overlap_ && columns > width && first < columns; first += width)
-    check(fetch(first, width));
+  const bool checks_first = columns > width && ranks.any(overlap_);
+  for (Count first = 0; checks_first && first < columns; first += width) check(fetch(first, width));
   const ProgressScope progress(ARBORLU_PHASE_SOLVE, static_cast<double>(columns));
   for (Count first = 0; first < columns; first += width) {
     if (first > 0) advance_by(width);
@@ -77,9 +77,10 @@ void Passes<T>::run(const Communicator& ranks, Index widest, const PassCost& cos
 }
 
 template <class T>
-std::vector<std::string> find_not_finite(Segments<T>& segments, CellMap map, Columns<const T> x, Index rows,
+std::vector<std::string> find_not_finite(Segments<T>& segments, CellMap map, Columns<const T> x, Range rows,
                                          Count first, int base, const char* name) {
-  const Cells<Maxima> found = segments.reduce(rows, map, FindFault<T>{x, nullptr, rows});
+  constexpr Index end = std::numeric_limits<Index>::max();
+  const Cells<Maxima> found = segments.reduce(rows.size(), map, FindFault<T>{x, nullptr, end - rows.begin});
   std::vector<std::string> messages(found.size() / map.columns);
   for (Count cell = std::ssize(found) - 1; cell >= 0; --cell) {
     const auto k = static_cast<Index>(cell / map.columns),
@@ -87,7 +88,7 @@ std::vector<std::string> find_not_finite(Segments<T>& segments, CellMap map, Col
     if (from_end > 0)
       messages[k] =
           fmt::format("the entry of {} in row {}, column {} is NaN or infinite", name,
-                      rows - from_end - segments.rows(k).begin + base, first + cell % map.columns + base);
+                      end - from_end - segments.rows(k).begin + base, first + cell % map.columns + base);
   }
   return messages;
 }

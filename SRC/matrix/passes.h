@@ -56,14 +56,14 @@ class Passes {
 };
 
 // For each segment of the map, a message that names its first entry of x that is not finite, or an empty one.
-// Messages count the columns from `first`, and everything from `base`.
+// The rows have these numbers, and messages count the columns from `first`, and everything from `base`.
 template <class T>
-std::vector<std::string> find_not_finite(Segments<T>& segments, CellMap map, Columns<const T> x, Index rows,
+std::vector<std::string> find_not_finite(Segments<T>& segments, CellMap map, Columns<const T> x, Range rows,
                                          Count first, int base, const char* name);
 
 // Throws that message, for columns of one segment.
 template <class T>
-void require_finite(Segments<T>& segments, Columns<const T> x, Index rows, Index columns, Count first,
+void require_finite(Segments<T>& segments, Columns<const T> x, Range rows, Index columns, Count first,
                     int base, const char* name) {
   const std::string fault = find_not_finite(segments, {nullptr, columns}, x, rows, first, base, name)[0];
   if (!fault.empty()) throw Error(ARBORLU_INVALID_INPUT, fault);

@@ -10,8 +10,9 @@ constexpr Index dot_piece = 256;  // Rows that one thread sums.
 }  // namespace
 
 template <class T>
-Segments<T>::Segments(Backend<T>& backend, Array<Index> start)
+Segments<T>::Segments(Backend<T>& backend, const Communicator& ranks, Array<Index> start)
     : backend_(backend),
+      ranks_(ranks),
       start_(std::move(start)),
       host_segment_of_(count() > 1 ? expand({start_.begin(), start_.end()}) : Array<Index>()),
       mirror_(backend.device()),
@@ -61,6 +62,7 @@ Cells<Wide<T>> Segments<T>::dot(Columns<const T> x, Columns<const T> y, Index co
   for (Index k = 0, p = 0; k < count(); ++k)
     for (; p < pieces && pieces_[p].begin < start_[k + 1]; ++p)
       for (Count c = 0; c < columns; ++c) sums[k * Count{columns} + c] += partial[p + c * pieces];
+  ranks_.add_in_order(sums);
   return sums;
 }
 

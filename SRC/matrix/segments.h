@@ -1,8 +1,10 @@
 // The rows of a block diagonal matrix, cut into one segment for each block. A single system has one segment.
+// On a grid each rank has its block of that segment, and whatever is measured over the rows is collective.
 #pragma once
 
 #include "CplusplusFactor/backend.h"
 #include "CplusplusFactor/functors/row_functor.h"
+#include "CplusplusFactor/grid/maxima.h"
 
 namespace arborlu::detail {
 
@@ -14,9 +16,10 @@ template <class T>
 class Segments {
  public:
   // Segment k has the rows start[k] .. start[k + 1] - 1.
-  Segments(Backend<T>& backend, Array<Index> start);
+  Segments(Backend<T>& backend, const Communicator& ranks, Array<Index> start);
 
   Backend<T>& backend() const { return backend_; }
+  const Communicator& ranks() const { return ranks_; }
   Index count() const { return length(start_) - 1; }
   Index rows() const { return start_.back(); }
   Range rows(Index segment) const { return {start_[segment], start_[segment + 1]}; }
@@ -24,9 +27,9 @@ class Segments {
 
   // Queues a functor that has maxima, and returns where on the device they will be. There are two sets of
   // places, so that one functor can read the results of another. A map with no segments gives one cell for
-  // each column.
+  // each column. The maxima are of this rank's rows alone.
   template <class Functor>
-  Maxima* queue(Index set, Index count, CellMap map, const Functor& functor) {
+  Maxima* queue(Index set, RowOf<Functor> count, CellMap map, const Functor& functor) {
     Maxima* cells = reserve_cells(map) + set * cell_count(map);
     if (map.segment_of == nullptr) {
       backend_.for_rows(count, map.columns, functor, cells);
@@ -40,9 +43,11 @@ class Segments {
   Cells<Maxima> fetch(Index sets, CellMap map) const;
 
   template <class Functor>
-  Cells<Maxima> reduce(Index count, CellMap map, const Functor& functor) {
+  Cells<Maxima> reduce(RowOf<Functor> count, CellMap map, const Functor& functor) {
     queue(0, count, map, functor);
-    return fetch(1, map);
+    Cells<Maxima> cells = fetch(1, map);
+    agree_on_maxima<Functor>(ranks_, cells);
+    return cells;
   }
 
   // y := alphas x + beta y, with an alpha for each cell. See Combine.
@@ -59,6 +64,7 @@ class Segments {
   Maxima* reserve_cells(CellMap map) { return maxima_.reserve(backend_.device(), 2 * cell_count(map)); }
 
   Backend<T>& backend_;
+  Communicator ranks_;
   Array<Index> start_, host_segment_of_;
   Mirrors mirror_;
   const Index* segment_of_;

@@ -71,7 +71,7 @@ Separator by_growing(const Graph& graph, RandomStream& random) {
 void polish(const Graph& graph, Separator& separator, double layers, RandomStream& random) {
   Array<Index> scratch(graph.order(), none);
   if (move_to_minimum_cut(graph, separator.view(), layers, scratch))
-    Refiner(graph, scratch).refine(separator.view(), random);
+    Refiner(graph).refine(separator.view(), random);
 }
 
 // Pairs give the best separators. In a large mesh, larger clusters do as well, because the finer graphs

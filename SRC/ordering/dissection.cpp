@@ -1,15 +1,17 @@
 #include "ordering/dissection.h"
 
 #include <bit>
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <numeric>
 #include <optional>
 
+#include "base/heap.h"
 #include "base/progress.h"
+#include "ordering/leaf_order.h"
 #include "ordering/library_orderings.h"
 #include "ordering/local_numbers.h"
-#include "ordering/minimum_fill.h"
 #include "ordering/patch_cutter.h"
 #include "ordering/patches.h"
 #include "sparse/selection.h"
@@ -22,48 +24,10 @@ constexpr Index cached_vertices = 20000;  // The numbering of a smaller graph ha
 constexpr Index team_vertices = 20000;    // A smaller graph is ordered in the time that waking a team takes.
 // Each process gets at least this many. More would balance better, but leave more levels to one process.
 constexpr int subgraphs_per_process = 2;
-
-Index sum_of_degrees(const Graph& graph, std::span<const Index> vertices) {
-  Index sum = 0;
-  for (const Index v : vertices) sum += graph.degree(v);
-  return sum;
-}
-
-// The subgraph of `vertices`, followed by their neighbours, which have no edges among themselves.
-Graph with_halo(const Graph& whole, std::span<const Index> vertices, std::span<Index> local) {
-  const Index count = length(vertices);
-  const std::size_t entries = sum_of_degrees(whole, vertices);
-  Array<Index> listed(count + entries + 1);
-  Index known = 0;
-  const auto number = [&](Index v) {
-    const bool is_new = local[v] == none;
-    listed[known] = v;
-    const Index k = local[v] = is_new ? known : local[v];
-    known += is_new ? 1 : 0;
-    return k;
-  };
-  for (const Index v : vertices) number(v);
-  Graph graph;
-  graph.index.resize(2 * entries);
-  graph.rows.resize(count);
-  Index end = 0;
-  for (Index k = 0; k < count; ++k) {
-    graph.rows[k] = {end, end + whole.degree(vertices[k])};
-    for (const Index u : whole.row(vertices[k])) graph.index[end++] = number(u);
-  }
-  for (Index k = 0; k < known; ++k) local[listed[k]] = none;
-  graph.rows.resize(known, {0, 0});
-  for (Index e = 0; e < end; ++e)
-    if (graph.index[e] >= count) ++graph.rows[graph.index[e]].end;
-  for (Index h = count; h < graph.order(); ++h) end += std::exchange(graph.rows[h], {end, end}).end;
-  for (Index k = 0; k < count; ++k)
-    for (const Index u : graph.row(k))
-      if (u >= count) graph.index[graph.rows[u].end++] = k;
-  graph.index.resize(end);
-  graph.weight.resize(graph.order());
-  for (Index k = 0; k < graph.order(); ++k) graph.total_weight += graph.weight[k] = whole.weight[listed[k]];
-  return graph;
-}
+// The process that leads a team has the whole graph on top of its own share, so it keeps no free memory from
+// parts this large.
+constexpr Index trimmed_vertices = 400000;
+constexpr Index copying_threads = 4;  // For a team's subgraphs. Each needs a number for every vertex.
 
 // Each vertex's place in its part of `vertices`.
 Array<Index> places_in(std::span<const Index> vertices, const std::vector<Range>& parts) {
@@ -76,35 +40,47 @@ Array<Index> places_in(std::span<const Index> vertices, const std::vector<Range>
   return local;
 }
 
-// The largest goes first, each to the process with the least work so far.
-void deal(Array<Subgraph>& subgraphs, int processes) {
-  const auto sort_by = [&](auto key) {
-    std::sort(subgraphs.begin(), subgraphs.end(), [&](const Subgraph& a, const Subgraph& b) {
-      return std::pair(key(a), a.piece.begin) < std::pair(key(b), b.piece.begin);
-    });
-  };
-  sort_by([](const Subgraph& part) { return -part.room; });
+// A piece that is left for a team to order.
+struct Deferred {
+  Range piece;
+  Index work;  // The sum of its vertices' degrees.
+  Searches searches;
+  RandomStream random;
+};
+
+// The pieces of each process. The largest goes first, each to the process with the least work so far.
+std::vector<std::vector<Deferred>> deal(std::vector<Deferred> parts, int processes) {
+  std::sort(parts.begin(), parts.end(), [&](const Deferred& a, const Deferred& b) {
+    return std::pair(-a.work, a.piece.begin) < std::pair(-b.work, b.piece.begin);
+  });
+  std::vector<std::vector<Deferred>> hands(processes);
   std::vector<Count> load(processes);
-  for (Subgraph& part : subgraphs) {
-    part.process = static_cast<int>(std::min_element(load.begin(), load.end()) - load.begin());
-    load[part.process] += part.room;
+  for (const Deferred& part : parts) {
+    const auto process = std::min_element(load.begin(), load.end()) - load.begin();
+    hands[process].push_back(part);
+    load[process] += part.work;
   }
-  sort_by([](const Subgraph& part) { return part.process; });
+  return hands;
 }
 
 // Each piece of the graph owns a range of the order, which holds its vertices and which it rearranges.
 class Dissector {
  public:
+  // Orders the first so many vertices of a graph, which is the whole or a part of one with `whole_vertices`.
   // The patches may be empty.
-  Dissector(const Graph& whole, const Coarsening& patches, Thoroughness thoroughness, Array<Index> order)
-      : whole_(whole), patches_(patches), thoroughness_(thoroughness), order_(std::move(order)) {
-    if (!patches.coarse_of.empty()) cutter_.emplace(whole, patches, thoroughness);
+  Dissector(const Graph& graph, const Coarsening& patches, Thoroughness thoroughness, Index vertices,
+            Index whole_vertices)
+      : graph_(graph),
+        thoroughness_(thoroughness),
+        whole_vertices_(whole_vertices),
+        order_(natural_order(vertices)) {
+    if (!patches.coarse_of.empty()) cutter_.emplace(graph, patches, thoroughness, whole_vertices);
   }
 
   Array<Index> run(OrderingTeam* team) {
-    if (team != nullptr && whole_.order() >= team_vertices)
+    if (team != nullptr && graph_.order() >= team_vertices)
       largest_deferred_ =
-          std::max(whole_.order() / subgraphs_per_process / team->processes(), thoroughness_.leaf_vertices);
+          std::max(graph_.order() / subgraphs_per_process / team->processes(), thoroughness_.leaf_vertices);
     with_tasks([&] { start(); });
     if (team != nullptr && !deferred_.empty()) hand_out(*team);
     sort_separators();
@@ -113,22 +89,16 @@ class Dissector {
 
   // Copying keeps the sequence within each row, so a subgraph copied straight from the whole graph is the
   // same as the one that a single process would reach through its ancestors.
-  SubgraphOrders resume(std::span<const Subgraph> parts) {
-    Array<Index> local = filled(cutter_ ? 0 : whole_.order(), none);
-    parallel_for(cutter_ ? 0 : length(parts), 1, [&](Index s) {
-      const std::span<Index> piece = at(parts[s].piece);
-      for (Index k = 0; k < length(piece); ++k) local[piece[k]] = k;
-    });
-    with_tasks([&] {
-      for (const Subgraph& part : parts)
-        spawn(cutter_ ? nullptr : std::make_shared<const Graph>(subgraph(whole_, at(part.piece), local)),
-              at(part.piece), part.searches, part.random);
-    });
-    SubgraphOrders orders{{}, std::move(separators_)};
-    for (const Subgraph& part : parts)
-      orders.vertices.insert(orders.vertices.end(), order_.begin() + part.piece.begin,
-                             order_.begin() + part.piece.end);
-    return orders;
+  // It only spawns the work, as tasks of the current team.
+  void resume(Searches searches, RandomStream random) {
+    if (cutter_) return spawn(nullptr, order_, searches, random);
+    const Array<Index> local = invert(order_, graph_.order());
+    spawn(std::make_shared<const Graph>(subgraph(graph_, order_, local)), order_, searches, random);
+  }
+
+  SubgraphOrder finish() {
+    failure_.rethrow();
+    return {std::move(order_), std::move(separators_)};
   }
 
  private:
@@ -150,22 +120,43 @@ class Dissector {
 
   template <class Work>
   void with_tasks(Work work) {
-    detail::with_tasks(whole_.order() >= task_vertices, [&] { failure_.guard(work); });
+    detail::with_tasks(graph_.order() >= task_vertices, [&] { failure_.guard(work); });
     failure_.rethrow();
   }
 
-  void defer(const Subgraph& part) {
+  void defer(const Deferred& part) {
     const std::lock_guard lock(mutex_);
     deferred_.push_back(part);
   }
 
+  Subgraph copy_out(const Deferred& part) {
+    const std::span<const Index> piece = at(part.piece);
+    return {{length(piece), whole_vertices_, thoroughness_, part.searches, part.random},
+            with_halo(graph_, piece, numbers_.of_this_thread()),
+            cutter_ ? cutter_->patches_in(piece) : Coarsening()};
+  }
+
   void hand_out(OrderingTeam& team) {
-    deal(deferred_, team.processes());
-    const SubgraphOrders orders = team.order({whole_, patches_, thoroughness_, order_, deferred_});
-    const Index* next = orders.vertices.data();
-    for (const Subgraph& part : deferred_)
-      for (Index& v : at(part.piece)) v = *next++;
-    separators_.insert(separators_.end(), orders.separators.begin(), orders.separators.end());
+    const std::vector<std::vector<Deferred>> hands = deal(std::move(deferred_), team.processes());
+    std::vector<Message> messages(hands.size());
+    with_tasks([&] {
+      fork_ranges(length(hands), copying_threads, [&](Range processes) {
+        for (Index process = processes.begin; process < processes.end; ++process)
+          for (const Deferred& part : hands[process]) append(messages[process], copy_out(part));
+      });
+    });
+    numbers_ = LocalNumbers(graph_.order());
+    trim_heap();
+    const std::vector<Message> replies = team.order(std::move(messages));
+    for (Index process = 0; process < length(hands); ++process) {
+      std::span<const Index> reply = replies[process];
+      for (const Deferred& part : hands[process]) {
+        const Index begin = part.piece.begin;
+        const SubgraphOrder order = read_order(reply);
+        rearrange(at(part.piece), order.vertices);
+        for (const Range own : order.separators) separators_.push_back({begin + own.begin, begin + own.end});
+      }
+    }
   }
 
   static void rearrange(std::span<Index> piece, std::span<const Index> order) {
@@ -179,26 +170,26 @@ class Dissector {
   void report(std::span<const Index> piece) {
     constexpr double share_of_analysis = 0.8;
     const double depth =
-        1 + std::bit_width(static_cast<unsigned>(whole_.order() / thoroughness_.leaf_vertices));
+        1 + std::bit_width(static_cast<unsigned>(whole_vertices_ / thoroughness_.leaf_vertices));
     advance_to(share_of_analysis *
-               std::min(static_cast<double>(visited_ += length(piece)) / whole_.order() / depth, 1.0));
+               std::min(static_cast<double>(visited_ += length(piece)) / whole_vertices_ / depth, 1.0));
   }
 
   void order_leaf(std::span<Index> piece) {
     report(piece);
-    rearrange(piece, minimum_fill_order(with_halo(whole_, piece, numbers_.of_this_thread()), length(piece)));
+    rearrange(piece, leaf_order(graph_, piece, numbers_.of_this_thread()));
   }
 
   // Sorts each separator by its vertices' earliest neighbours. The part of a separator that borders a subtree
   // is then consecutive, so an update is added to its parent in long runs.
   void sort_separators() {
     const Array<Index> position = invert(order_, length(order_));
-    parallel_for(length(separators_), 16, [&](Index s) {
+    parallel_for(length(separators_), 4, [&](Index s) {
       const std::span<Index> separator = at(separators_[s]);
       std::vector<std::pair<Index, Index>> keyed;
       for (const Index v : separator) {
         Index earliest = position[v];
-        for (const Index u : whole_.row(v)) earliest = std::min(earliest, position[u]);
+        for (const Index u : graph_.row(v)) earliest = std::min(earliest, position[u]);
         keyed.emplace_back(earliest, v);
       }
       std::sort(keyed.begin(), keyed.end());
@@ -235,11 +226,11 @@ class Dissector {
   void start() {
     const RandomStream random(thoroughness_.seed);
     if (cutter_) return dissect_by_patches(order_, Searches(), random);
-    if (whole_.order() <= cached_vertices) return dissect(whole_, order_, Searches(), random);
-    LevelSets levels = search_levels(whole_, 0);
-    if (levels.components() > 1) return divide(whole_, std::move(levels), order_, Searches(), random);
+    if (graph_.order() <= cached_vertices) return dissect(graph_, order_, Searches(), random);
+    LevelSets levels = search_levels(graph_, 0);
+    if (levels.components() > 1) return divide(graph_, std::move(levels), order_, Searches(), random);
     const Graph graph =
-        subgraph(whole_, levels.vertices, places_in(levels.vertices, {Range{0, whole_.order()}}));
+        subgraph(graph_, levels.vertices, places_in(levels.vertices, {Range{0, graph_.order()}}));
     order_.swap(levels.vertices);
     divide(graph, std::move(levels), order_, Searches(), random);
   }
@@ -255,7 +246,7 @@ class Dissector {
     if (levels.components() > 1) {
       split = split_components(std::move(levels));
     } else {
-      const double share = static_cast<double>(graph.order()) / whole_.order();
+      const double share = static_cast<double>(graph.order()) / whole_vertices_;
       Effort effort = effort_for(graph, levels, share);
       effort.polished = share > thoroughness_.polished_share;
       const Bisection bisection = bisect(graph, levels, searches, effort, random.branch(0));
@@ -267,6 +258,7 @@ class Dissector {
     }
     rearrange(piece, split.vertices);
     report(piece);
+    if (largest_deferred_ > 0 && length(piece) >= trimmed_vertices) trim_heap();
     std::vector<std::shared_ptr<const Graph>> graphs(split.parts.size());
     fork_join(length(split.parts), length(graph.index) >= 2 * task_entries, [&](Index k) {
       const auto [begin, end] = split.parts[k];
@@ -295,7 +287,7 @@ class Dissector {
     for (Index k = 0; k < length(cut.parts); ++k) {
       const std::span<Index> own = piece.subspan(cut.parts[k].begin, cut.parts[k].size());
       if (length(own) <= largest_deferred_)
-        defer({place_of(own), sum_of_degrees(whole_, own), cut.for_parts, random.branch(k + 1)});
+        defer({place_of(own), sum_of_degrees(graph_, own), cut.for_parts, random.branch(k + 1)});
       else
         spawn(nullptr, own, cut.for_parts, random.branch(k + 1));
     }
@@ -311,14 +303,14 @@ class Dissector {
     });
   }
 
-  const Graph& whole_;
-  const Coarsening& patches_;
+  const Graph& graph_;
   Thoroughness thoroughness_;
+  Index whole_vertices_;
   std::optional<PatchCutter> cutter_;
   Array<Index> order_;
-  LocalNumbers numbers_{whole_.order()};
-  Array<Range> separators_;   // In any order.
-  Array<Subgraph> deferred_;  // Left for a team to order.
+  LocalNumbers numbers_{graph_.order()};
+  Array<Range> separators_;  // In any order.
+  std::vector<Deferred> deferred_;
   Index largest_deferred_ = 0;
   std::atomic<Count> visited_ = 0;  // The sum of the sizes of the pieces so far.
   std::mutex mutex_;                // Guards separators_ and deferred_.
@@ -327,18 +319,28 @@ class Dissector {
 
 }  // namespace
 
-SubgraphOrders order_subgraphs(const UpperDissection& upper, int process) {
-  Array<Subgraph> own = upper.subgraphs;
-  std::erase_if(own, [&](const Subgraph& part) { return part.process != process; });
-  return Dissector(upper.graph, upper.patches, upper.thoroughness, upper.order).resume(own);
+Message order_subgraphs(Message subgraphs) {
+  std::deque<Subgraph> parts;
+  for (std::span<const Index> rest = subgraphs; !rest.empty();) parts.push_back(read_subgraph(rest));
+  subgraphs = Message();
+  std::deque<Dissector> dissectors;
+  for (const auto& [terms, graph, patches] : parts)
+    dissectors.emplace_back(graph, patches, terms.thoroughness, terms.vertices, terms.whole_vertices);
+  with_tasks(true, [&] {
+    for (std::size_t k = 0; k < parts.size(); ++k)
+      dissectors[k].resume(parts[k].terms.searches, parts[k].terms.random);
+  });
+  Message reply;
+  for (Dissector& dissector : dissectors) append(reply, dissector.finish());
+  return reply;
 }
 
 Array<Index> dissection_order(const Graph& graph, OrderingTeam* team, Thoroughness thoroughness) {
   const std::optional<PatchedGraph> patched =
       thoroughness.patches && graph.order() >= patched_vertices ? form_patches(graph) : std::nullopt;
-  if (!patched) return Dissector(graph, {}, thoroughness, natural_order(graph.order())).run(team);
+  if (!patched) return Dissector(graph, {}, thoroughness, graph.order(), graph.order()).run(team);
   Array<Index> order =
-      Dissector(patched->graph, patched->patches, thoroughness, natural_order(graph.order())).run(team);
+      Dissector(patched->graph, patched->patches, thoroughness, graph.order(), graph.order()).run(team);
   parallel_for(length(order), light_grain, [&](Index k) { order[k] = patched->names[order[k]]; });
   return order;
 }

@@ -7,6 +7,7 @@
 
 #include "base/scramble.h"
 #include "sparse/forest.h"
+#include "sparse/pattern.h"
 
 namespace arborlu::detail {
 
@@ -20,19 +21,58 @@ struct Graph {
 
   Index order() const { return length(rows); }
   Index degree(Index v) const { return rows[v].end - rows[v].begin; }
-  Index entries() const {
-    Index sum = 0;
-    for (const Range range : rows) sum += range.size();
-    return sum;
-  }
+  Index entries() const;
   std::span<const Index> row(Index v) const {
     return {index.data() + rows[v].begin, index.data() + rows[v].end};
   }
 };
 
+inline Index weight_of(const Pattern& /*graph*/, Index /*v*/) { return 1; }
+inline Index weight_of(const Graph& graph, Index v) { return graph.weight[v]; }
+
+// For a pass over rows that are scattered in memory, of which the next are listed. A row's bounds are fetched
+// first, and its entries once those have arrived. Unless it is inlined early, GCC drops the call.
+template <class G>
+[[gnu::always_inline]] inline void prefetch_rows(const G& graph, std::span<const Index> next) {
+  constexpr std::size_t ahead = 8;
+  if (next.size() <= 2 * ahead) return;
+  if constexpr (std::is_same_v<G, Graph>)
+    __builtin_prefetch(&graph.rows[next[2 * ahead]]);
+  else
+    __builtin_prefetch(&graph.start[next[2 * ahead]]);
+  const auto row = graph.row(next[ahead]);
+  __builtin_prefetch(row.data());
+  __builtin_prefetch(row.data() + row.size());
+}
+
+// The graph of a symmetric pattern without its diagonal. Its rows ascend, and its weights are 1.
+Graph graph_of(const Pattern& pattern);
+
+// Lets threads fill a graph's rows without counting them first. Only where the rows lie depends on timing.
+class RowWriter {
+ public:
+  // The graph may get up to `room` entries, and is likely to get about `likely` of them.
+  RowWriter(Graph& graph, Count room, double likely);
+
+  // The vertices' rows lie one after another in `entries`, and each vertex's range so far has only its end
+  // there.
+  void write(Range vertices, std::span<const Index> entries);
+  void finish() { graph_.index.resize(used_); }
+
+ private:
+  Graph& graph_;
+  std::atomic<Count> used_ = 0;
+};
+
 // The subgraph of `vertices`, with its rows in the same sequence. `local` has their places in it, and none
 // for their other neighbours. The work is spread as tasks of the current team.
 Graph subgraph(const Graph& graph, std::span<const Index> vertices, std::span<const Index> local);
+
+Index sum_of_degrees(const Graph& graph, std::span<const Index> vertices);
+
+// The subgraph of `vertices`, followed by their neighbours, which have no edges among themselves. `local` has
+// none for each vertex, before and after.
+Graph with_halo(const Graph& whole, std::span<const Index> vertices, std::span<Index> local);
 
 // Cheap to seed, so that every task has its own and no result depends on which thread ran first.
 class RandomStream {

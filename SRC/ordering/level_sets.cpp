@@ -2,19 +2,6 @@
 
 namespace arborlu::detail {
 
-namespace {
-
-// A level's vertices are scattered in memory. A row's bounds are fetched first, and its entries once those
-// have arrived.
-[[gnu::always_inline]] inline void prefetch(const Graph& graph, const Index* waiting, Index count) {
-  constexpr Index ahead = 12;
-  if (count <= 2 * ahead) return;
-  __builtin_prefetch(&graph.rows[waiting[2 * ahead]]);
-  __builtin_prefetch(graph.index.data() + graph.rows[waiting[ahead]].begin);
-}
-
-}  // namespace
-
 LevelSets search_levels(const Graph& graph, Index source) {
   enum class Seen : std::uint8_t { no, yes };
   const Index n = graph.order();
@@ -29,7 +16,7 @@ LevelSets search_levels(const Graph& graph, Index source) {
       const Range level{head, tail};
       Index weight = 0;
       for (; head < level.end; ++head) {
-        prefetch(graph, queue + head, tail - head);
+        prefetch_rows(graph, {queue + head, queue + tail});
         weight += graph.total_weight == n ? 1 : graph.weight[queue[head]];
         for (const Index u : graph.row(queue[head])) {
           queue[tail] = u;

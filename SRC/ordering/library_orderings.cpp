@@ -14,10 +14,28 @@ struct Adjacency {
   Array<I> start, index;
 };
 
-template <class I>
-Adjacency<I> adjacency(const Pattern& graph) {
-  narrow(graph.entries(), "the number of entries of A + A^T");
-  return {{graph.start.begin(), graph.start.end()}, {graph.index.begin(), graph.index.end()}};
+template <class I, class G>
+Adjacency<I> adjacency(const G& graph) {
+  Adjacency<I> result{Array<I>(graph.order() + 1),
+                      Array<I>(narrow(std::ssize(graph.index), "the number of entries of A + A^T"))};
+  I end = result.start[0] = 0;
+  for (Index v = 0; v < graph.order(); result.start[++v] = end)
+    for (const Index u : graph.row(v))
+      if (u != v) result.index[end++] = u;
+  result.index.resize(end);
+  return result;
+}
+
+template <class G>
+Array<Index> minimum_degree_order(const G& graph) {
+  const Index count = graph.order();
+  const auto [start, index] = adjacency<int>(graph);
+  if (index.empty()) return natural_order(count);
+  Array<Index> order(count);
+  const int status = ::amd_order(count, start.data(), index.data(), order.data(), nullptr, nullptr);
+  if (status == AMD_OUT_OF_MEMORY) throw std::bad_alloc();
+  if (status != AMD_OK) fail(ARBORLU_INTERNAL_ERROR, "amd_order failed with status {}", status);
+  return order;
 }
 
 }  // namespace
@@ -33,16 +51,8 @@ Array<Index> metis_order(const Pattern& graph) {
   return {order.begin(), order.end()};
 }
 
-Array<Index> amd_order(const Pattern& graph) {
-  const Index count = graph.order();
-  const auto [start, index] = adjacency<int>(graph);
-  if (index.empty()) return natural_order(count);
-  Array<Index> order(count);
-  const int status = ::amd_order(count, start.data(), index.data(), order.data(), nullptr, nullptr);
-  if (status == AMD_OUT_OF_MEMORY) throw std::bad_alloc();
-  if (status != AMD_OK) fail(ARBORLU_INTERNAL_ERROR, "amd_order failed with status {}", status);
-  return order;
-}
+Array<Index> amd_order(const Pattern& graph) { return minimum_degree_order(graph); }
+Array<Index> amd_order(const Graph& graph) { return minimum_degree_order(graph); }
 
 Array<Index> natural_order(Index count) {
   Array<Index> order(count);

@@ -1,14 +1,17 @@
 #include "ordering/patch_cutter.h"
 
 #include "ordering/minimum_cut.h"
+#include "sparse/pattern.h"
 #include "sparse/selection.h"
 
 namespace arborlu::detail {
 
-PatchCutter::PatchCutter(const Graph& graph, const Coarsening& patches, Thoroughness thoroughness)
+PatchCutter::PatchCutter(const Graph& graph, const Coarsening& patches, Thoroughness thoroughness,
+                         Index whole_vertices)
     : graph_(graph),
       patches_(patches),
       thoroughness_(thoroughness),
+      whole_vertices_(whole_vertices),
       numbers_(patches.graph.order()),
       side_(filled(graph.order(), outside)),
       gain_(graph.order()),
@@ -50,6 +53,11 @@ PatchCutter::Local PatchCutter::patches_of(std::span<const Index> piece) {
   return local;
 }
 
+Coarsening PatchCutter::patches_in(std::span<const Index> piece) {
+  Local local = patches_of(piece);
+  return {std::move(local.graph), expand({local.first.begin(), local.first.end()})};
+}
+
 // Fills the piece side by side, with the patches in the given sequence, and takes the sides out of side_.
 std::vector<Range> PatchCutter::split(const Local& local, std::span<const Index> sequence,
                                       std::span<Index> piece) {
@@ -75,8 +83,9 @@ std::vector<Range> PatchCutter::split(const Local& local, std::span<const Index>
 }
 
 // Thins a separator of patches to one of vertices, whose sides it leaves in side_.
-SideWeights PatchCutter::separate(const Local& local, const Separator& coarse, bool polished,
+SideWeights PatchCutter::separate(const Local& local, const Separator& coarse, double share,
                                   RandomStream& random) {
+  constexpr double spare_threads = 1.5;  // Beyond the piece's share, since other pieces leave some idle.
   fork_ranges(local.graph.order(), tasks_for(length(local.piece)), [&](Range range) {
     for (Index p = range.begin; p < range.end; ++p)
       for (const Index v : local.members(p)) side_[v] = coarse.side[p];
@@ -86,9 +95,12 @@ SideWeights PatchCutter::separate(const Local& local, const Separator& coarse, b
     for (const Index v : local.members(p)) members.push_back(v);
   SideWeights weights = coarse.weights;
   const SeparatorView separator{side_.data(), members, weights};
-  Refiner refiner(graph_, gain_);
+  Refiner refiner(graph_, gain_,
+                  static_cast<float>(local.graph.total_weight) / static_cast<float>(length(local.piece)));
   refiner.refine(separator, random);
-  if (polished && move_to_minimum_cut(graph_, separator, straightening_layers(length(members)), band_))
+  const auto threads = static_cast<Index>(spare_threads * share * (omp_get_num_threads() - 1));
+  if (share > thoroughness_.polished_share &&
+      move_to_minimum_cut(graph_, separator, straightening_layers(length(members)), band_, threads))
     refiner.refine(separator, random);
   return weights;
 }
@@ -111,10 +123,10 @@ Cut PatchCutter::cut(std::span<Index> piece, Searches searches, RandomStream ran
     return {pack_components(starts, thoroughness_.leaf_vertices), searches};
   }
 
-  const double share = static_cast<double>(length(piece)) / graph_.order();
+  const double share = static_cast<double>(length(piece)) / whole_vertices_;
   const Bisection coarse =
       bisect(local.graph, levels, searches, effort_for(local.graph, levels, share), random.branch(0));
-  const SideWeights weights = separate(local, coarse.separator, share > thoroughness_.polished_share, random);
+  const SideWeights weights = separate(local, coarse.separator, share, random);
 
   // The parts keep the order of the search, so that their own searches start at one end.
   std::vector<Range> parts = split(local, levels.vertices, piece);

@@ -2,292 +2,226 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <vector>
 
-#include "ordering/library_orderings.h"
 #include "sparse/grouping.h"
 #include "sparse/selection.h"
 
 namespace arborlu::detail {
 namespace {
 
-// A round must remove one vertex in so many to pay for its copy of the graph.
-constexpr Index least_yield = 16;
+// A round must remove one vertex in so many, to pay for its copy of the graph and its level of the tree.
+constexpr Index least_yield = 8;
 constexpr Index small_core = 1000;  // The greedy ordering takes no time on so few, and chooses better.
 
-// What becomes of a vertex that gets no number in the next graph.
-constexpr Index dropped = -1, eliminated = -2;
+constexpr Count vertex_grain = 256;  // Each vertex of a round takes several searches or a sort.
 
-Index degree(const Pattern& graph, Index v) { return length(graph.row(v)); }
+// A vertex's fate is its number in the next graph, or is negative if it leaves. Its complement then has a bit
+// for each pair of its neighbours that its elimination joins.
+constexpr Index stays = 0, leaves_without_fill = ~0;
+constexpr Index pair_bit(Index i, Index j) { return 1 << (i * (i - 1) / 2 + j); }  // For j < i.
+
+// The bisection has no branches, for none could be predicted. The row of u is not empty.
+bool are_adjacent(const Graph& graph, Index u, Index v) {
+  const Index* place = graph.row(u).data();
+  for (Index count = graph.degree(u); count > 1; count -= count / 2)
+    place += place[count / 2] <= v ? count / 2 : 0;
+  return *place == v;
+}
 
 // The rows to eliminate last, by ascending degree. Putting k rows last costs up to k^3, so many are put there
 // only if they are so long that they would make the ordering itself slow.
-Array<Index> dense_rows(const Pattern& graph) {
+Array<Index> dense_rows(const Graph& graph) {
   const Index count = graph.order();
   const double mean = static_cast<double>(graph.entries()) / std::max(count, 1);
   const double always = 10 * std::sqrt(count);
   const double least = std::max(10 * mean, std::min(40 * mean, always));
-  Array<Index> rows = indices_where(count, [&](Index v) { return degree(graph, v) > least; });
+  Array<Index> rows = indices_where(count, [&](Index v) { return graph.degree(v) > least; });
   std::stable_sort(rows.begin(), rows.end(),
-                   [&](Index a, Index b) { return degree(graph, a) < degree(graph, b); });
+                   [&](Index a, Index b) { return graph.degree(a) < graph.degree(b); });
   auto first = rows.begin();
-  while (first != rows.end() && degree(graph, *first) < std::min(always, std::pow(rows.end() - first, 2)))
+  while (first != rows.end() && graph.degree(*first) < std::min(always, std::pow(rows.end() - first, 2)))
     ++first;
   return {first, rows.end()};
 }
 
-// Appends a vertex's row in the next graph, where the neighbours of an eliminated vertex are a clique.
-void append_row(const Pattern& graph, std::span<const Index> fate, Index v, std::vector<Index>& fill,
-                std::vector<Index>& out) {
-  const Index begin = length(out);
-  fill.clear();
-  for (const Index u : graph.row(v)) {
-    if (fate[u] >= 0) out.push_back(fate[u]);
-    if (fate[u] != eliminated) continue;
-    for (const Index x : graph.row(u))
-      if (x != v && graph.find(v, x) == none) fill.push_back(fate[x]);
-  }
-  if (fill.empty()) return;
-  std::sort(fill.begin(), fill.end());
-  fill.erase(std::unique(fill.begin(), fill.end()), fill.end());
-  // Both lists ascend, and are merged from their ends.
-  Index kept = length(out);
-  out.resize(out.size() + fill.size());
-  for (Index place = length(out), added = length(fill); added > 0;)
-    out[--place] = kept > begin && out[kept - 1] > fill[added - 1] ? out[--kept] : fill[--added];
-}
-
-// The graph as it shrinks, and the original name of each of its vertices.
-class Shrinking {
+// Writes the rows of the next graph, one after another.
+class NextRows {
  public:
-  explicit Shrinking(const Pattern& graph) : graph_(&graph), names_(natural_order(graph.order())) {}
+  NextRows(const Graph& graph, std::span<const Index> fate) : graph_(graph), fate_(fate) {}
 
-  const Pattern& graph() const { return *graph_; }
-  Array<Index>& names() { return names_; }
+  std::span<const Index> entries() const { return std::span(entries_).first(used_); }
 
-  Round record(std::span<const Index> fate) const {
-    const Array<Index> chosen = indices_where(length(fate), [&](Index v) { return fate[v] == eliminated; });
-    Round round(chosen.size());
-    parallel_for(length(chosen), row_grain, [&](Index k) {
-      round[k].vertex = names_[chosen[k]];
-      round[k].neighbours.fill(none);
-      const auto row = graph_->row(chosen[k]);
-      std::transform(row.begin(), row.end(), round[k].neighbours.begin(), [&](Index u) { return names_[u]; });
-    });
-    return round;
-  }
-
-  // Keeps the vertices whose fate is 0.
-  void remove(Array<Index> fate) {
-    const Array<Index> kept = indices_where(length(fate), [&](Index v) { return fate[v] == 0; });
-    const Count n = length(kept);
-    Array<Index> names(n);
-    parallel_for(length(kept), light_grain, [&](Index k) {
-      fate[kept[k]] = k;
-      names[k] = names_[kept[k]];
-    });
-    names_ = std::move(names);
-    Pattern next;
-    next.start.resize(n + 1);
-    constexpr Count grain = row_grain / 4;
-    std::vector<std::vector<Index>> pieces(divide_up(n, grain));
-    parallel_ranges(n, grain, [&](Count begin, Count end) {
-      std::vector<Index> piece, fill;
-      piece.reserve(graph_->start[kept[end - 1] + 1] - graph_->start[kept[begin]]);
-      for (Count k = begin; k < end; ++k) {
-        append_row(*graph_, fate, kept[k], fill, piece);
-        next.start[k + 1] = length(piece);
-      }
-      pieces[begin / grain] = std::move(piece);
-    });
-    std::vector<Count> offset(1, 0);
-    for (const auto& piece : pieces) offset.push_back(offset.back() + length(piece));
-    next.index.resize(offset.back());
-    parallel_ranges(n, grain, [&](Count begin, Count end) {
-      const Count p = begin / grain;
-      std::copy(pieces[p].begin(), pieces[p].end(), next.index.begin() + offset[p]);
-      for (Count k = begin; k < end; ++k) next.start[k + 1] += offset[p];
-    });
-    own_ = std::move(next);
-    graph_ = &own_;
+  void append(Index v) {
+    const auto row = graph_.row(v);
+    make_room(row.size());
+    const std::size_t begin = used_;
+    fill_.clear();
+    for (const Index u : row) {
+      entries_[used_] = fate_[u];
+      used_ += fate_[u] >= 0 ? 1 : 0;
+      if (fate_[u] < leaves_without_fill) add_fill(v, u);
+    }
+    if (fill_.empty()) return;
+    std::sort(fill_.begin(), fill_.end());
+    fill_.erase(std::unique(fill_.begin(), fill_.end()), fill_.end());
+    make_room(fill_.size());
+    // Both lists ascend, and are merged from their ends.
+    std::size_t kept = used_, place = used_ += fill_.size();
+    for (std::size_t added = fill_.size(); added > 0;)
+      entries_[--place] =
+          kept > begin && entries_[kept - 1] > fill_[added - 1] ? entries_[--kept] : fill_[--added];
   }
 
  private:
-  const Pattern* graph_;
-  Pattern own_;
-  Array<Index> names_;
+  void make_room(std::size_t more) {
+    constexpr std::size_t least = 4096;
+    if (entries_.size() < used_ + more) entries_.resize(std::max(2 * (used_ + more), least));
+  }
+
+  void add_fill(Index v, Index eliminated) {
+    const auto row = graph_.row(eliminated);
+    const auto own = static_cast<Index>(std::ranges::count_if(row, [&](Index u) { return u < v; }));
+    for (Index k = 0; k < length(row); ++k)
+      if (k != own && (~fate_[eliminated] & pair_bit(std::max(k, own), std::min(k, own))) != 0)
+        fill_.push_back(fate_[row[k]]);
+  }
+
+  const Graph& graph_;
+  std::span<const Index> fate_;
+  Array<Index> entries_;
+  std::size_t used_ = 0;
+  std::vector<Index> fill_;
 };
 
-// Whether eliminating the vertex would add no more than so many edges.
-bool fills_at_most(const Pattern& graph, Index v, Index allowed) {
-  const auto row = graph.row(v);
-  Index pairs =
-      length(row) * (length(row) - 1) / 2;  // Those that are not known to be adjacent, or not to be.
-  for (Index i = 0; i < length(row) && allowed >= 0 && pairs > allowed; ++i)
-    for (Index j = 0; j < i; ++j, --pairs) allowed -= graph.find(row[i], row[j]) == none ? 1 : 0;
-  return allowed >= 0;
+// The graph of the vertices that stay, which are listed.
+Graph next_graph(const Graph& graph, std::span<const Index> kept, Array<Index> fate) {
+  constexpr Count most_growth =
+      Count{low_degree} * (low_degree - 3);  // Entries, for each vertex that leaves.
+  const Index n = length(kept);
+  Graph next{Array<Range>(n), {}, Array<Index>(n), {}};
+  next.total_weight = static_cast<Index>(sum_over(n, row_grain, [&](Index k) {
+    fate[kept[k]] = k;
+    return next.weight[k] = graph.weight[kept[k]];
+  }));
+  RowWriter writer(next, std::ssize(graph.index) + most_growth * (graph.order() - n),
+                   static_cast<double>(graph.index.size()) * n / graph.order());
+  parallel_ranges(n, vertex_grain, [&](Count begin, Count end) {
+    const Range range{static_cast<Index>(begin), static_cast<Index>(end)};
+    NextRows rows(graph, fate);
+    for (Index k = range.begin; k < range.end; ++k) {
+      rows.append(kept[k]);
+      next.rows[k].end = length(rows.entries());
+    }
+    writer.write(range, rows.entries());
+  });
+  writer.finish();
+  return next;
 }
 
-// Vertices of low degree whose elimination adds no more edges than it removes, no two adjacent. Rounds of
-// such sets make a tree of logarithmic height.
-Array<Index> choose_low_degrees(const Pattern& graph) {
-  const auto rank = [&](Index v) { return std::pair(degree(graph, v), scramble(v)); };
+// A vertex is eliminated if that adds no more edges than it removes. An edge counts with the product of its
+// ends' weights.
+Index fate_by_fill(const Graph& graph, Index v) {
+  const auto row = graph.row(v);
+  Count allowed = 0;
+  for (const Index u : row) allowed += Count{graph.weight[u]} * graph.weight[v];
+  Index joined = 0;
+  for (Index i = 1; i < length(row) && allowed >= 0; ++i)
+    for (Index j = 0; j < i; ++j) {
+      const Index is_new = are_adjacent(graph, row[i], row[j]) ? 0 : 1;
+      allowed -= Count{is_new} * graph.weight[row[i]] * graph.weight[row[j]];
+      joined |= is_new * pair_bit(i, j);
+    }
+  return allowed >= 0 ? ~joined : stays;
+}
+
+// Vertices of low degree that add little fill, no two adjacent. Rounds of such sets make a tree of
+// logarithmic height.
+Array<Index> choose_low_degrees(const Graph& graph) {
+  const auto rank = [&](Index v) {
+    return static_cast<std::uint64_t>(graph.degree(v)) << 32 | static_cast<std::uint32_t>(v * 0x9e3779b9U);
+  };
   Array<Index> fate(graph.order());
-  parallel_for(graph.order(), row_grain / 4, [&](Index v) {
-    const auto row = graph.row(v);
-    const bool chosen = length(row) <= low_degree &&
-                        std::all_of(row.begin(), row.end(), [&](Index u) { return rank(v) < rank(u); }) &&
-                        fills_at_most(graph, v, length(row));
-    fate[v] = chosen ? eliminated : 0;
+  parallel_for(graph.order(), vertex_grain, [&](Index v) {
+    fate[v] = stays;
+    if (graph.degree(v) > low_degree) return;
+    std::uint64_t least = ~std::uint64_t{0};
+    for (const Index u : graph.row(v)) least = std::min(least, rank(u));
+    if (rank(v) < least) fate[v] = fate_by_fill(graph, v);
   });
   return fate;
 }
 
-// Whether two adjacent vertices of equal degree have the same other neighbours.
-bool indistinguishable(const Pattern& graph, Index u, Index v) {
-  const auto a = graph.row(u), b = graph.row(v);
-  for (std::size_t i = 0, j = 0;; ++i, ++j) {
-    if (i < a.size() && a[i] == v) ++i;
-    if (j < b.size() && b[j] == u) ++j;
-    if (i == a.size() || j == b.size()) return i == a.size() && j == b.size();
-    if (a[i] != b[j]) return false;
+// From the vertices' present numbers to those before the stage.
+void rename(const Stage& stage, Array<Index>& vertices) {
+  if (stage.rounds.empty()) return;
+  parallel_for(length(vertices), light_grain,
+               [&](Index k) { vertices[k] = stage.left.members[vertices[k]]; });
+}
+
+// Returns false, and changes nothing, if too few vertices would go.
+bool eliminate_round(Graph& graph, Stage& stage) {
+  Array<Index> fate = choose_low_degrees(graph);
+  const Array<Index> chosen = indices_where(length(fate), [&](Index v) { return fate[v] < 0; });
+  if (length(chosen) < length(fate) / least_yield) return false;
+  const auto name_of = [&](Index v) { return stage.rounds.empty() ? v : stage.left.members[v]; };
+  Round round(chosen.size());
+  parallel_for(length(chosen), 2 * vertex_grain, [&](Index k) {
+    round[k].vertex = name_of(chosen[k]);
+    round[k].neighbours.fill(none);
+    std::ranges::transform(graph.row(chosen[k]), round[k].neighbours.begin(), name_of);
+  });
+  Array<Index> kept = indices_where(length(fate), [&](Index v) { return fate[v] == stays; });
+  Graph before = std::exchange(graph, next_graph(graph, kept, std::move(fate)));
+  if (stage.rounds.empty()) stage.weight = std::move(before.weight);
+  rename(stage, kept);
+  stage.left.members = std::move(kept);
+  stage.rounds.push_back(std::move(round));
+  return true;
+}
+
+// Returns whether another stage may find more.
+bool add_stage(Reduction& reduction) {
+  Graph& graph = reduction.rest;
+  Stage stage{graph.order(), {}, {}, {}};
+  while (graph.order() > small_core && eliminate_round(graph, stage)) {
   }
-}
-
-// For each vertex, the first that is indistinguishable from it.
-Array<Index> find_leaders(const Pattern& graph) {
-  const Index n = graph.order();
-  Array<std::uint32_t> hash(n);
-  parallel_for(n, grain_of(graph), [&](Index v) {
-    const auto square = [](std::uint32_t x) { return x * (x + 0x9e3779b9); };
-    std::uint32_t sum = square(v);
-    for (const Index u : graph.row(v)) sum += square(u);
-    hash[v] = sum;
-  });
-  Array<Index> leader(n);
-  parallel_for(n, grain_of(graph), [&](Index v) {
-    const auto row = graph.row(v);
-    const auto found = std::find_if(row.begin(), row.end(), [&](Index u) {
-      return u > v || (hash[u] == hash[v] && indistinguishable(graph, u, v));
-    });
-    leader[v] = found == row.end() ? v : std::min(*found, v);
-  });
-  return leader;
-}
-
-Graph with_unit_weights(const Pattern& graph) {
-  const Index n = graph.order();
-  Graph result{Array<Range>(n),
-               Array<Index>(narrow(graph.entries(), "the number of entries of A + A^T")),
-               filled(n, 1),
-               {},
-               n};
-  parallel_for(n, row_grain, [&](Index v) {
-    result.rows[v] = {static_cast<Index>(graph.start[v]), static_cast<Index>(graph.start[v + 1])};
-    for (Count e = graph.start[v]; e < graph.start[v + 1]; ++e) result.index[e] = graph.index[e];
-  });
-  return result;
-}
-
-void compress(Shrinking& rest, Reduction& reduction) {
-  const Pattern& graph = rest.graph();
-  const Index n = graph.order();
-  const Array<Index> leader = find_leaders(graph);
-  if (sum_over(n, [&](Index v) { return leader[v] == v ? 0 : 1; }) <= n / least_yield) {
-    reduction.core = with_unit_weights(graph);
-    reduction.members = std::move(rest.names());
-    return;
+  if (stage.rounds.empty()) return false;
+  std::optional<Merged> merged = merge_twins(graph, find_leaders(graph));
+  if (merged) {
+    graph = std::move(merged->graph);
+    rename(stage, merged->sets.members);
+    stage.left = std::move(merged->sets);
   }
-  const Array<Index> leaders = indices_where(n, [&](Index v) { return leader[v] == v; });
-  const Array<Index> number = invert(leaders, n);
-  const Index count = length(leaders);
-  Groups<Index> sets = group_keys<Index>(count, n, [&](Index v, auto emit) { emit(number[leader[v]], v); });
-  Pattern rows = pattern_from_rows(count, [&](Index c, auto emit) {
-    for (const Index u : graph.row(leaders[c]))
-      if (number[u] != none) emit(number[u]);
-  });
-  narrow(rows.entries(), "the number of entries of A + A^T");
-  Graph& core = reduction.core = {Array<Range>(count), std::move(rows.index), Array<Index>(count), {}, n};
-  reduction.member_start.resize(count);
-  parallel_for(count, light_grain, [&](Index c) {
-    core.rows[c] = {static_cast<Index>(rows.start[c]), static_cast<Index>(rows.start[c + 1])};
-    core.weight[c] = length(sets.group(c));
-    reduction.member_start[c] = static_cast<Index>(sets.start[c]);
-  });
-  parallel_for(n, light_grain, [&](Index k) { sets.keys[k] = rest.names()[sets.keys[k]]; });
-  reduction.members = std::move(sets.keys);
+  reduction.stages.push_back(std::move(stage));
+  return merged.has_value();
 }
 
-// Each vertex of a round may go anywhere before its neighbours. It is put just before the first of them, in
-// that one's subtree, so that subtrees stay consecutive for the threads of the symbolic factorization.
-Array<Index> with_rounds(const Array<Index>& core, const std::vector<Round>& rounds, Index count) {
-  Array<Index> anchor = invert(core, count);  // The place in `core` before which a vertex goes.
-  Array<Index> sequence(count);               // An order in which each vertex is before those neighbours.
-  auto first = sequence.end() - length(core);
-  parallel_for(length(core), light_grain, [&](Index k) { first[k] = core[k]; });
-  for (auto round = rounds.rbegin(); round != rounds.rend(); ++round) {
-    first -= length(*round);
-    parallel_for(length(*round), row_grain, [&](Index k) {
-      const Elimination& step = (*round)[k];
-      Index least = length(core);
-      for (const Index u : step.neighbours)
-        if (u != none) least = std::min(least, anchor[u]);
-      anchor[step.vertex] = least;
-      first[k] = step.vertex;
-    });
+void set_dense_rows_aside(Reduction& reduction) {
+  reduction.dense = dense_rows(reduction.rest);
+  if (reduction.dense.empty()) return;
+  Array<Index> fate = filled(reduction.rest.order(), stays);
+  for (const Index v : reduction.dense) fate[v] = leaves_without_fill;
+  reduction.others = indices_where(length(fate), [&](Index v) { return fate[v] == stays; });
+  reduction.of_others = std::make_unique<Reduction>();
+  reduction.of_others->rest = next_graph(reduction.rest, reduction.others, std::move(fate));
+  while (add_stage(*reduction.of_others)) {
   }
-  // Vertices with no neighbour in the core keep their sequence, in short groups that follow the others.
-  constexpr Index short_group = 16;
-  const auto used = static_cast<Index>(sequence.end() - first);
-  const auto place = [&](Index k, auto emit) {
-    const Index before = anchor[first[k]];
-    emit(before < length(core) ? before : before + k / short_group, k);
-  };
-  Array<Index> order = group_keys<Index>(length(core) + used / short_group + 1, used, place).keys;
-  parallel_for(used, light_grain, [&](Index k) { order[k] = first[order[k]]; });
-  return order;
 }
 
 }  // namespace
 
-Array<Index> Reduction::expand(std::span<const Index> core_order) const {
-  Array<Index> order(members.size());
-  if (member_start.empty()) {
-    parallel_for(length(members), light_grain, [&](Index k) { order[k] = members[core_order[k]]; });
-  } else {
-    const Array<Count> start = offsets_of(core.order(), [&](Index k) { return core.weight[core_order[k]]; });
-    parallel_for(core.order(), row_grain, [&](Index k) {
-      const Index v = core_order[k];
-      std::copy_n(members.begin() + member_start[v], core.weight[v], order.begin() + start[k]);
-    });
-  }
-  if (!rounds.empty()) order = with_rounds(order, rounds, count);
-  if (last.empty()) return order;
-  Array<Index> whole(count);
-  parallel_for(count, 4 * light_grain,
-               [&](Index k) { whole[k] = k < length(order) ? order[k] : last[k - length(order)]; });
-  return whole;
-}
-
-Reduction reduce(const Pattern& graph) {
+Reduction reduce(const Pattern& graph, std::span<const Index> leaders) {
   Reduction reduction;
-  reduction.count = graph.order();
-  reduction.last = dense_rows(graph);
-  Shrinking rest(graph);
-  if (!reduction.last.empty()) {
-    Array<Index> fate = filled(graph.order(), 0);
-    for (const Index v : reduction.last) fate[v] = dropped;
-    rest.remove(std::move(fate));
+  if (std::optional<Merged> merged = merge_twins(graph, leaders)) {
+    reduction.rest = std::move(merged->graph);
+    reduction.stages.push_back({graph.order(), {}, {}, std::move(merged->sets)});
+  } else {
+    reduction.rest = graph_of(graph);
   }
-  while (rest.graph().order() > small_core) {
-    Array<Index> fate = choose_low_degrees(rest.graph());
-    const Count chosen = sum_over(length(fate), light_grain, [&](Index v) { return fate[v] == eliminated; });
-    if (chosen < length(fate) / least_yield) break;
-    reduction.rounds.push_back(rest.record(fate));
-    rest.remove(std::move(fate));
+  while (add_stage(reduction)) {
   }
-  compress(rest, reduction);
+  set_dense_rows_aside(reduction);
   return reduction;
 }
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <vector>
 
-#include "ordering/graph.h"
-#include "sparse/pattern.h"
+#include "ordering/twins.h"
 
 namespace arborlu::detail {
 
@@ -19,17 +19,27 @@ struct Elimination {
 };
 using Round = Array<Elimination>;
 
-struct Reduction {
+// Rounds of elimination, and then a merger of twins, of which their fill makes more. A stage names vertices
+// by their numbers before it.
+struct Stage {
+  Index count = 0;      // Of the vertices before it.
+  Array<Index> weight;  // Of each of those. Empty where all are 1.
   std::vector<Round> rounds;
-  Graph core;  // What they leave, with their fill. Each of its vertices is a set of indistinguishable ones.
-  Array<Index> members, member_start;  // The starts are empty where each set has one member.
-  Array<Index> last;                   // Dense rows.
-  Index count = 0;                     // Of all the vertices.
-
-  // The order of the original vertices that follows from one of the core.
-  Array<Index> expand(std::span<const Index> core_order) const;
+  VertexSets left;  // The vertices after it.
 };
 
-Reduction reduce(const Pattern& graph);
+struct Reduction {
+  std::vector<Stage> stages;
+  Graph rest;  // What the stages leave, with their fill.
+  // Its dense rows, which go last. Only if there are any, its other vertices are listed, and their graph is
+  // reduced further.
+  Array<Index> dense, others;
+  std::unique_ptr<Reduction> of_others;
+
+  const Graph& core() const { return of_others ? of_others->rest : rest; }
+};
+
+// The diagonal is ignored. The leaders are the graph's find_leaders.
+Reduction reduce(const Pattern& graph, std::span<const Index> leaders);
 
 }  // namespace arborlu::detail

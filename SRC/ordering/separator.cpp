@@ -9,14 +9,14 @@ namespace {
 
 constexpr float buckets_for_each_vertex = 4;  // Gains are told apart to this part of a mean vertex's weight.
 constexpr double hopeless = 1.5;              // A pass whose cost has risen by this factor does not recover.
-constexpr Index most_passes = 12;
+constexpr Index most_passes = 6;
 // Refinement ends when two passes in a row have failed to lower the cost to this share of what it was.
 constexpr double progress = 0.995;
 
 // The number of moves without a gain after which a pass gives up. A cut through a surface straightens only by
 // sweeping an area, which takes several times its length; a large cut through a volume gains in patches.
 Index patience_for(Index members) {
-  constexpr double surface = 4, volume = 0.5, patch = 600;
+  constexpr double surface = 4, volume = 0.15, patch = 600;
   return static_cast<Index>(std::min(surface * members + 10, volume * members + patch));
 }
 
@@ -52,16 +52,21 @@ class Refiner::Pass {
         weights_(separator.weights),
         to_(to),
         from_(opposite(to)),
-        gain_scale_(buckets_for_each_vertex * static_cast<float>(graph_.order()) /
-                    static_cast<float>(graph_.total_weight)) {
+        gain_scale_(buckets_for_each_vertex / refiner.mean_weight_) {
     head_.fill(none);
     refiner.changes_.clear();
     Queued* const queue = with_room(refiner.queue_, length(separator.members));
-    for (const Index v : separator.members) {
-      Index gain = graph_.weight[v];
-      for (const Index u : graph_.row(v)) gain -= graph_.weight[u] & -static_cast<Index>(side_[u] == from_);
-      push(queue, v, gain_[v] = gain);
-    }
+    const std::span<const Index> members = separator.members;
+    const Index tasks =
+        length(members) < task_vertices ? 1 : tasks_for(4 * Count{sum_of_degrees(graph_, members)});
+    fork_ranges(length(members), tasks, [&](Range range) {
+      for (const Index v : members.subspan(range.begin, range.size())) {
+        Index gain = graph_.weight[v];
+        for (const Index u : graph_.row(v)) gain -= graph_.weight[u] & -static_cast<Index>(side_[u] == from_);
+        gain_[v] = gain;
+      }
+    });
+    for (const Index v : members) push(queue, v, gain_[v]);
   }
 
   const SideWeights& weights() const { return weights_; }
@@ -140,10 +145,14 @@ class Refiner::Pass {
   std::array<Index, buckets> head_;
 };
 
-Refiner::Refiner(const Graph& graph, std::span<Index> scratch)
+Refiner::Refiner(const Graph& graph)
     : graph_(graph),
-      own_scratch_(scratch.empty() ? graph.order() : 0),
-      gain_(scratch.empty() ? own_scratch_.data() : scratch.data()) {}
+      own_scratch_(graph.order()),
+      gain_(own_scratch_.data()),
+      mean_weight_(static_cast<float>(graph.total_weight) / static_cast<float>(graph.order())) {}
+
+Refiner::Refiner(const Graph& graph, std::span<Index> scratch, float mean_weight)
+    : graph_(graph), gain_(scratch.data()), mean_weight_(mean_weight) {}
 
 void Refiner::pass(SeparatorView separator, Side to, Index patience, RandomStream& random) {
   random.shuffle(separator.members);

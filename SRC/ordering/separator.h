@@ -50,9 +50,10 @@ struct Separator {
 // pulls their neighbours from the other into it; it then goes back to the best state that it saw.
 class Refiner {
  public:
-  // The scratch space has a place for each vertex, and only those on a side or in the separator are used. If
-  // it is empty, the refiner has its own.
-  explicit Refiner(const Graph& graph, std::span<Index> scratch = {});
+  explicit Refiner(const Graph& graph);
+  // For separators of a piece of the graph. The scratch space has a place for each vertex, and only those of
+  // the piece are used.
+  Refiner(const Graph& graph, std::span<Index> scratch, float mean_weight);
 
   void refine(SeparatorView separator, RandomStream& random);
 
@@ -70,6 +71,7 @@ class Refiner {
   const Graph& graph_;
   Array<Index> own_scratch_;
   Index* gain_;  // For a vertex in the separator, the weight that its move would take off it.
+  float mean_weight_;
   // These only keep their memory from one pass to the next.
   Array<Queued> queue_;
   Array<Index> changes_, pulled_, touched_;

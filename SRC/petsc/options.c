@@ -46,9 +46,10 @@ static PetscErrorCode create_on_grid(Mat factor, const arborlu_grid* grid) {
 PetscErrorCode create_solver(Mat factor) {
   State* state = state_of(factor);
   Settings settings = {.check = PETSC_TRUE};
-  PetscInt device = 0, ordering = 0, matching = 0, threads = 0, factorizations = 0, repair_limit = -1;
+  PetscInt device = 0, ordering = 0, matching = 0, compress = 0, threads = 0, factorizations = 0,
+           repair_limit = -1;
   PetscInt shape[3] = {0}, dimensions = 3;
-  PetscReal memory_limit = 0, pivot_threshold = 0;
+  PetscReal memory_limit = 0, pivot_threshold = 0, compression_tolerance = 0;
   PetscBool mixed = PETSC_FALSE;
   PetscFunctionBegin;
   PetscOptionsBegin(comm_of(factor), ((PetscObject)factor)->prefix, "ArborLU options", "Mat");
@@ -66,6 +67,11 @@ PetscErrorCode create_solver(Mat factor) {
                             NULL, factorizations, &factorizations, NULL));
   PetscCall(PetscOptionsBool("-mat_arborlu_mixed", "Single-precision factors for as long as they serve", NULL,
                              mixed, &mixed, NULL));
+  PetscCall(PetscOptionsEList("-mat_arborlu_compress", "Low-rank factors (auto: where exact ones do not fit)",
+                              NULL, choice_names, 3, "auto", &compress, NULL));
+  PetscCall(PetscOptionsReal("-mat_arborlu_compression_tolerance",
+                             "Of the first low-rank factors (0: automatic)", NULL, compression_tolerance,
+                             &compression_tolerance, NULL));
   PetscCall(PetscOptionsReal("-mat_arborlu_memory_limit", "Bytes for each rank (0: what the hardware has)",
                              NULL, memory_limit, &memory_limit, NULL));
   PetscCall(PetscOptionsBool("-mat_arborlu_check", "Check and refine each solution", NULL, settings.check,
@@ -100,6 +106,7 @@ PetscErrorCode create_solver(Mat factor) {
                 {ARBORLU_OPTION_MATCHING, matching},
                 {ARBORLU_OPTION_FACTORIZATIONS, factorizations},
                 {ARBORLU_OPTION_MIXED, mixed},
+                {ARBORLU_OPTION_COMPRESS, compress},
                 {ARBORLU_OPTION_MEMORY_LIMIT, (int64_t)memory_limit},
                 {ARBORLU_OPTION_REPAIR_LIMIT, repair_limit}};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(values); ++k)
@@ -108,5 +115,7 @@ PetscErrorCode create_solver(Mat factor) {
       factor, arborlu_set_real_option(solver, ARBORLU_REAL_OPTION_TOLERANCE, settings.tolerance)));
   PetscCall(require_success(
       factor, arborlu_set_real_option(solver, ARBORLU_REAL_OPTION_PIVOT_THRESHOLD, pivot_threshold)));
+  PetscCall(require_success(factor, arborlu_set_real_option(solver, ARBORLU_REAL_OPTION_COMPRESSION_TOLERANCE,
+                                                            compression_tolerance)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -13,6 +13,8 @@ static const struct {
              {ARBORLU_STAT_LARGEST_FRONT, "  largest front: %.0f\n"},
              {ARBORLU_STAT_PEAK_BYTES, "  peak bytes on rank 0: %.0f\n"},
              {ARBORLU_STAT_MIXED, "  mixed precision: %.0f\n"},
+             {ARBORLU_STAT_COMPRESSION_TOLERANCE, "  compression tolerance: %g\n"},
+             {ARBORLU_STAT_SAVED_BYTES, "  bytes saved by compression on rank 0: %.0f\n"},
              {ARBORLU_STAT_SEARCHES, "  pivot searches: %.0f\n"},
              {ARBORLU_STAT_DELAYED_PIVOTS, "  delayed pivots: %.0f\n"},
              {ARBORLU_STAT_NULL_PIVOTS, "  null pivots: %.0f\n"},

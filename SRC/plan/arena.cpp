@@ -168,16 +168,18 @@ class Layout {
       const Count begin = l == 0 ? 0 : written[l - 1];
       if (spills)
         plan_.spills.push_back(
-            {chunks_.reserve_alone(l, l + 1, written[l] - begin), begin, written[l] - begin});
+            {chunks_.reserve_alone(l, plan_.tuning.compresses ? l : l + 1, written[l] - begin), begin,
+             written[l] - begin});
     }
     written[levels_] = plan_.factor_size;
-    plan_.spilled_size = spills ? plan_.factor_size : 0;
+    plan_.spilled_size = spills && !plan_.tuning.compresses ? plan_.factor_size : 0;
     if (spills) std::fill(written.begin(), written.end(), 0);
     plan_.bands = chunks_.form_bands(written, plan_.tuning, [&](Index l) { return !spills && may_join(l); });
     plan_.arena_size = chunks_.pack(written);
     for (Plan::Spill& spill : plan_.spills)
       spill.arena = chunks_.address({static_cast<Index>(spill.arena), 0}, plan_.arena_size);
     parallel_for(length(plan_.fronts), front_grain, [&](Index k) { set_offsets(k); });
+    if (plan_.tuning.compresses) plan_.spills.clear();
   }
 
  private:

@@ -16,14 +16,15 @@ constexpr Count front_grain = 512;
 // Numbers entries within their fronts, and counts those of front f in counts[f + 1].
 class SlotNumbers {
  public:
-  SlotNumbers(Array<Index>& counts, Array<Index>& slots) : counts_(counts.data()), slots_(slots.data()) {}
+  SlotNumbers(Array<EntryIndex>& counts, Array<EntryIndex>& slots)
+      : counts_(counts.data()), slots_(slots.data()) {}
 
   // Until they are numbered, the slots of a front's entries link them in a list.
   void add(EntryIndex e, Index f) {
-    slots_[e] = none;
+    slots_[e] = no_entry;
     if (f == none) return;
     Pending& pending = pending_[static_cast<std::size_t>(f) % pending_.size()];
-    if (pending.front != f) number(std::exchange(pending, {f, 0, none}));
+    if (pending.front != f) number(std::exchange(pending, {f, 0, no_entry}));
     slots_[e] = std::exchange(pending.last, e);
     ++pending.count;
   }
@@ -34,19 +35,19 @@ class SlotNumbers {
 
  private:
   struct Pending {
-    Index front = none, count = 0;
-    EntryIndex last = none;
+    Index front = none;
+    EntryIndex count = 0, last = no_entry;
   };
 
   void number(Pending pending) {
     if (pending.count == 0) return;
-    Index next =
+    EntryIndex next =
         std::atomic_ref(counts_[pending.front + 1]).fetch_add(pending.count, std::memory_order_relaxed) +
         pending.count;
-    for (EntryIndex e = pending.last; e != none;) e = std::exchange(slots_[e], --next);
+    for (EntryIndex e = pending.last; e != no_entry;) e = std::exchange(slots_[e], --next);
   }
 
-  Index *counts_, *slots_;
+  EntryIndex *counts_, *slots_;
   std::array<Pending, 256> pending_{};
 };
 
@@ -64,8 +65,8 @@ void place_entries(const Tree& tree, const Pattern& a, bool symmetric, Assembly&
       .column_list = (tree.column_list.empty() ? tree.row_list : tree.column_list).data(),
       .start = tree.start.data(),
       .symmetric = symmetric};
-  Array<Index>& slots = assembly.slots = Array<Index>(a.entries());
-  Array<Index>& start = assembly.slot_start = filled(tree.fronts() + 1, 0);
+  Array<EntryIndex>& slots = assembly.slots = Array<EntryIndex>(a.entries());
+  Array<EntryIndex>& start = assembly.slot_start = filled<EntryIndex>(tree.fronts() + 1, 0);
   // An atomic operation waits for its cache line. So each thread first counts the entries of the fronts that
   // it has met lately by itself, and then takes their numbers together.
   parallel_ranges(a.order(), grain_of(a), [&](Count begin, Count end) {
@@ -82,7 +83,7 @@ void place_entries(const Tree& tree, const Pattern& a, bool symmetric, Assembly&
     Index f = none, last = none;
     Place place{};
     for (Count e = a.start[i]; e < a.start[i + 1]; ++e) {
-      if (slots[e] == none) continue;
+      if (slots[e] == no_entry) continue;
       const Whereabouts column = columns[a.index[e]];
       const Index before = std::exchange(f, mapper.front_of(rows[i], column));
       const bool same_front = f == before;

@@ -25,7 +25,7 @@ struct Couplings {
 };
 
 struct Assembly {
-  // The children of each front, largest update first. Every sum over children takes this order.
+  // The children of each front, largest update first. Sums over children take this order, or its reverse.
   Array<Index> child_start, children;
 
   // For each entry of the tree's lists, the index of the same row or column in the parent's front; these
@@ -33,9 +33,9 @@ struct Assembly {
   Array<Index> row_map, column_map;
 
   // A's entries are regrouped by front. An entry's index in that order is its slot.
-  Array<Index> slot_start;  // Where each front's slots start, with the total at the end.
-  Array<Place> places;      // The place of each slot in its front.
-  Array<Index> slots;       // The slot of each entry of A, or none if no front takes it.
+  Array<EntryIndex> slot_start;  // Where each front's slots start, with the total at the end.
+  Array<Place> places;           // The place of each slot in its front.
+  Array<EntryIndex> slots;       // The slot of each entry of A, or no_entry if no front takes it.
 
   Couplings row_couplings, column_couplings;  // Only a plan has them. The second serve transposed solves.
 

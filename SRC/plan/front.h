@@ -46,7 +46,8 @@ struct Front {
   Index id;         // Its number in the tree.
   Index ld;         // The leading dimension of `lower`.
   Index update_ld;  // The leading dimension of `update`, and of a general front's `upper`.
-  Range children, slots;
+  Range children;
+  EntryRange slots;
   Packing packing = Packing::square;  // Of `update`.
 
   ARBORLU_HD Index updates() const { return size - pivots; }

@@ -14,6 +14,8 @@ namespace {
 constexpr Count front_grain = 2048;
 // The smallest group to try, as a share of the arena. With smaller groups, single fronts decide its size.
 constexpr double smallest_group = 1.0 / 32;
+// The same for factors that are compressed, as a share of their entries.
+constexpr double compressed_group = 1.0 / 16;
 // Columns of unfused fronts start on a 32-byte sector, in double precision.
 constexpr Index column_alignment = 4;
 constexpr Index cache_period = 256;  // Columns this far apart would share cache sets.
@@ -164,7 +166,7 @@ void finish(Plan& plan) {
 
 }  // namespace
 
-Assembly map_assembly(const Tree& tree, Array<Index> slot_start) {
+Assembly map_assembly(const Tree& tree, Array<EntryIndex> slot_start) {
   Assembly assembly = link_children(tree);
   assembly.row_map = map_to_parents(tree, tree.row_list);
   assembly.column_map = map_to_parents(tree, tree.column_list);
@@ -178,6 +180,7 @@ Plan make_plan(std::shared_ptr<const Tree> tree, const Pattern& a, Symmetry symm
   plan.tree = std::move(tree);
   plan.symmetry = symmetry;
   plan.tuning = tuning;
+  if (tuning.compresses) plan.tuning.spill_group = 1 + compressed_group * cost_of(*plan.tree).entries;
   const auto assembly =
       std::make_shared<Assembly>(place_elsewhere ? map_assembly(*plan.tree, place_elsewhere())
                                                  : map_assembly(*plan.tree, a, is_symmetric(symmetry)));
@@ -188,9 +191,9 @@ Plan make_plan(std::shared_ptr<const Tree> tree, const Pattern& a, Symmetry symm
   plan.assembly = assembly;
   // Runs of whole subtrees are prepared for the factorization and the solves together, so they keep to their
   // stages.
-  const bool by_stage = !plan.tree->stages.empty() && tuning.subtree_size > 0;
-  lay_out(plan,
-          by_stage ? schedule_stages(*plan.tree, tuning) : schedule_fronts(*plan.tree, *assembly, tuning));
+  const bool by_stage = !plan.tree->stages.empty() && (tuning.subtree_size > 0 || tuning.compresses);
+  lay_out(plan, by_stage ? schedule_stages(*plan.tree, plan.tuning)
+                         : schedule_fronts(*plan.tree, *assembly, plan.tuning));
   finish(plan);
   return plan;
 }

@@ -9,10 +9,10 @@
 namespace arborlu::detail {
 
 // Places the entries of A in the memory of a GPU, and returns Assembly::slot_start.
-using PlaceElsewhere = std::function<Array<Index>()>;
+using PlaceElsewhere = std::function<Array<EntryIndex>()>;
 
 // The assembly of entries that were so placed. It has no slots or places.
-Assembly map_assembly(const Tree& tree, Array<Index> slot_start);
+Assembly map_assembly(const Tree& tree, Array<EntryIndex> slot_start);
 
 Plan make_plan(std::shared_ptr<const Tree> tree, const Pattern& a, Symmetry symmetry, const Tuning& tuning,
                const PlaceElsewhere& place_elsewhere = {});

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "base/parallel.h"
+
 namespace arborlu::detail {
 namespace {
 
@@ -209,7 +211,7 @@ Schedule schedule_fronts(const Tree& tree, const Assembly& assembly, const Tunin
   // A counting sort by level and class numbers the runs. run_of first holds each unit's class, and then its
   // run.
   Array<Index> run_of(runs), bucket_start(Count{levels} * classes.count() + 1, 0);
-  for (Index u = 0; u < runs; ++u) run_of[u] = classes.of(units.units[u]);
+  parallel_for(runs, row_grain, [&](Index u) { run_of[u] = classes.of(units.units[u]); });
   const auto bucket = [&](Index u) { return Count{units.units[u].level} * classes.count() + run_of[u]; };
   for (Index u = 0; u < runs; ++u) ++bucket_start[bucket(u)];
   std::partial_sum(bucket_start.begin(), bucket_start.end(), bucket_start.begin());

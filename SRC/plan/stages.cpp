@@ -33,7 +33,7 @@ Couplings find_couplings(const Tree& tree, const Pattern& a, bool by_columns) {
     for (Count e = a.start[i]; e < a.start[i + 1]; ++e)
       if (const Index column = column_position[a.index[e]];
           column != none && stage_of[column] != stage_of[row])
-        emit(by_columns ? column : row, e << 32 | (by_columns ? row : column));
+        emit(by_columns ? column : row, e << 31 | (by_columns ? row : column));
   });
   Groups<Index> targets = group_keys<Index>(stage_count(tree), tree.positions(), [&](Index p, auto emit) {
     if (!entries.group(p).empty()) emit(stage_of[p], p);
@@ -45,7 +45,7 @@ Couplings find_couplings(const Tree& tree, const Pattern& a, bool by_columns) {
   parallel_for(length(couplings.targets), row_grain, [&](Index k) {
     std::ranges::transform(
         entries.group(couplings.targets[k]), couplings.terms.begin() + couplings.start[k], [](Count key) {
-          return Coupling{static_cast<EntryIndex>(key >> 32), static_cast<Index>(key & 0xffffffff)};
+          return Coupling{static_cast<EntryIndex>(key >> 31), static_cast<Index>(key & 0x7fffffff)};
         });
   });
   return couplings;

@@ -18,6 +18,8 @@ constexpr double pivot_time = 0.1;   // To eliminate one pivot.
 constexpr double depth_time = 0.08;  // For each unit of a tile's inner dimension, on a busy GPU.
 
 constexpr Index update_slice = 128;  // The tiles of an update are started in slices of about this many.
+// They go row by row through this many columns, so that neighbours share their operands through the L2 cache.
+constexpr Index update_columns = 8;
 
 // A node's progress in the simulation. The phases of an unfused front are its first diagonal tile, each
 // step's panels with the next diagonal tile, and then slices of its update.
@@ -25,13 +27,13 @@ struct Work {
   Range fronts;
   const Tiling* tiling;  // Null for a run.
   Index largest = 0, pivots = 0;
-  Index parent = none, unfinished_children = 0, awaited = 0;
+  Index parent = none, unfinished_children = 0;
   Index node = none, phase = 0;
   double ready = 0, ahead = 0;
 };
 
 struct Listed {
-  std::vector<Task> tasks;
+  Array<Task> tasks;
   std::vector<Node> nodes;
   Index counters = 0, largest = 0;
 };
@@ -51,6 +53,12 @@ class Lister {
   }
 
   Listed run() && {
+    Count most_tasks = 0;
+    for (const Work& work : work_) {
+      const Count strips = work.tiling == nullptr ? 1 : work.tiling->strips;
+      most_tasks += symmetric_ ? strips * (strips + 1) / 2 : strips * strips;
+    }
+    out_.tasks.reserve(most_tasks);
     for (Index w = 0; w < length(work_); ++w)
       if (work_[w].unfinished_children == 0) ready_.emplace(work_[w].ahead, -w);
     while (!ready_.empty() || !waiting_.empty()) {
@@ -60,10 +68,6 @@ class Lister {
       const Index w = -ready_.top().second;
       ready_.pop();
       advance(w);
-    }
-    for (const Work& work : work_) {
-      out_.nodes[work.node].awaited = work.awaited;
-      if (work.parent != none) out_.nodes[work.node].parent = out_.nodes[work_[work.parent].node].counters;
     }
     return std::move(out_);
   }
@@ -92,7 +96,7 @@ class Lister {
     Work& work = work_[w];
     if (work.node == none) {
       work.node = length(out_.nodes);
-      out_.nodes.push_back({work.fronts, out_.counters, 0, none});
+      out_.nodes.push_back({work.fronts, out_.counters, 0});
       out_.counters += 1 + (work.tiling == nullptr ? 0 : 2 * work.tiling->strips);
     }
     const bool ended = work.tiling == nullptr ? add_run(work) : add_phase(work);
@@ -105,7 +109,7 @@ class Lister {
 
   void occupy(double time) { now_ += time / plan_.tuning.workers; }
   void count_for_parent(const Work& work) {
-    if (work.parent != none) ++work_[work.parent].awaited;
+    if (work.parent != none) ++out_.nodes[work.node].awaited;
   }
 
   bool add_run(Work& work) {
@@ -117,7 +121,7 @@ class Lister {
         last->node + last->rows == work.node) {
       ++last->rows;
     } else {
-      Task& task = out_.tasks.emplace_back();
+      Task& task = out_.tasks.emplace_back(Task{});
       task.node = work.node;
       task.front = work.fronts.begin;
       task.rows = 1;
@@ -149,11 +153,15 @@ class Lister {
 
   bool add_slice(Work& work, Index column) {
     const Index strips = work.tiling->strips, first = length(out_.tasks);
-    for (; column < strips && length(out_.tasks) - first < update_slice; ++column)
-      for (Index i = symmetric_ ? column : work.tiling->steps; i < strips; ++i) {
-        add_tile(work, i, column);
-        count_for_parent(work);
-      }
+    while (column < strips && length(out_.tasks) - first < update_slice) {
+      const Index end = std::min(column + update_columns, strips);
+      for (Index i = symmetric_ ? column : work.tiling->steps; i < strips; ++i)
+        for (Index j = column; j < (symmetric_ ? std::min(i + 1, end) : end); ++j) {
+          add_tile(work, i, j);
+          count_for_parent(work);
+        }
+      column = end;
+    }
     work.phase = column + 1;
     work.ready = column < strips ? now_ : now_ + task_time + depth_time * work.pivots;
     return column == strips;
@@ -163,7 +171,7 @@ class Lister {
     const Tiling& tiling = *work.tiling;
     const Index step = std::min({i, j, tiling.steps});
     const bool in_update = step == tiling.steps;
-    Task& task = out_.tasks.emplace_back();
+    Task& task = out_.tasks.emplace_back(Task{});
     task.node = work.node;
     task.front = work.fronts.begin;
     task.kind = step >= length(tiling.blocks) ? TaskKind::assembly
@@ -205,20 +213,25 @@ TaskLists list_tasks(const Plan& plan) {
   Count total = 0;
   for (const Listed& part : parts) total += length(part.tasks);
   result.tasks.reserve(narrow(total, "tasks of a factorization"));
+  Array<Signal> of_front(plan.fronts.size(), Signal{});
   for (Listed& part : parts) {
     const Index first = length(result.tasks);
-    for (Task task : part.tasks) {
-      task.node += length(result.nodes);
-      result.tasks.push_back(task);
-    }
+    result.tasks.resize(first + part.tasks.size());
+    parallel_for(length(part.tasks), row_grain, [&](Index k) {
+      result.tasks[first + k] = part.tasks[k];
+      result.tasks[first + k].node += length(result.nodes);
+    });
     for (Node node : part.nodes) {
       node.counters += result.counters;
-      if (node.parent != none) node.parent += result.counters;
+      of_front[node.fronts.end - 1] = {node.counters, node.awaited};
       result.nodes.push_back(node);
     }
     result.counters += part.counters;
     result.lists.push_back({{first, length(result.tasks)}, part.largest});
   }
+  result.signals.resize(plan.children.size());
+  parallel_for(length(plan.children), light_grain,
+               [&](Index c) { result.signals[c] = of_front[place[plan.assembly->children[c]]]; });
   return result;
 }
 

@@ -32,23 +32,30 @@ struct alignas(16) Task {
   TaskKind kind;
 };
 
-// A run or an unfused front. Its counters are the number of its children's tasks that have ended, and for
-// each strip the pivots that are done in its rows of L and in its columns of U.
+// A run or an unfused front. Its counters are the number of its tasks that have stored their part of the
+// update, and for each strip the pivots that are done in its rows of L and in its columns of U.
 struct Node {
   Range fronts;
   Index counters;
-  Index awaited;  // The value that the first counter must reach.
-  Index parent;   // The parent's first counter, or none if the parent is in another list.
+  Index
+      awaited;  // The value of the first counter that the parent waits for, or 0 if that is in another list.
 };
 
-// The place of a slot within its tile, or within its fused front.
-struct alignas(2) Spot {
-  std::uint8_t row, column;
+// A child's update can be read once the counter has reached the count.
+struct alignas(8) Signal {
+  Index counter, count;
+};
+
+// An entry of A as a front takes it. Fronts read A's own values, so there is no scaled copy of them.
+struct alignas(8) Spot {
+  EntryIndex entry;
+  std::int16_t exponent;     // Its scale factor is this power of two.
+  std::uint8_t row, column;  // Its place within its tile, or within its fused front.
 };
 
 // An unfused front. Only the tiles of its panels have entries of A, so only those are numbered.
 struct TiledFront {
-  Range slots;
+  EntryRange slots;
   Index first_strip;  // In TaskLists::strip_starts.
   Index strips, steps;
   Index first_tile;
@@ -67,6 +74,7 @@ struct TaskLists {
   std::vector<List> lists;  // One for each of the plan's jobs.
   Array<Task> tasks;
   Array<Node> nodes;
+  Array<Signal> signals;  // For each of the plan's children.
   Index counters = 0;
 
   // For a child of an unfused front, from Child::cuts on: its first row or column in each strip of the

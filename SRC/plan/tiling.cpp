@@ -51,7 +51,7 @@ void cut_children(const Plan& plan, const Front& front, const Tiling& tiling, co
 Tilings::Tilings(const Plan& plan, TaskLists& lists) : plan_(plan), tilings_(plan.schedule.batches.size()) {
   const Assembly& assembly = *plan.assembly;
   const auto& batches = plan.schedule.batches;
-  parallel_for(length(batches), 16, [&](Index b) {
+  parallel_for(length(batches), 4, [&](Index b) {
     if (batches[b].kind != BatchKind::fused) tilings_[b] = cut_strips(plan, batches[b]);
   });
   std::vector<std::pair<const Front*, const Tiling*>> unfused;
@@ -66,7 +66,7 @@ Tilings::Tilings(const Plan& plan, TaskLists& lists) : plan_(plan), tilings_(pla
     }
   lists.row_cuts.resize(plan.cuts);
   lists.column_cuts.resize(assembly.column_map.empty() ? 0 : plan.cuts);
-  parallel_for(length(unfused), 256, [&](Index k) {
+  parallel_for(length(unfused), 64, [&](Index k) {
     const auto [front, tiling] = unfused[k];
     cut_children(plan, *front, *tiling, assembly.row_map, lists.row_cuts);
     if (!lists.column_cuts.empty())

@@ -35,6 +35,7 @@ struct Tuning {
   Index warp_front = 0, band_fronts = 0;
   double band_slack = 0;
   Count band_floor = 0;
+  bool chains_jobs = false;  // The jobs of a band can overlap within one stream. See JobStart.
 
   bool has_tasks() const { return warp_front > 0; }
 
@@ -47,6 +48,9 @@ struct Tuning {
 
   // If this is positive, the factors spill to host memory, and a group has about this many factor entries.
   double spill_group = 0;
+  // Each level's factors are compressed before the next level starts. They leave the arena as spilled ones
+  // do, but need no host memory.
+  bool compresses = false;
 
   TileShape gemm_tile{};
   // The largest product that a rank of a grid computes between two polls of its messages.

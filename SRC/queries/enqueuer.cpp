@@ -80,7 +80,10 @@ void Enqueuer<T>::renew() noexcept try {
 
 template <class T>
 void Enqueuer<T>::prepare() {
-  if (system_.store().factors().counts().spilled_bytes > 0)
+  if (system_.factored().compression().is_unasked())
+    fail(ARBORLU_OUT_OF_MEMORY, "enqueued calls need exact factors, and those do not fit the device");
+  if (system_.store().compression().is_on()) system_.promote();
+  if (system_.factored().factors().counts().spilled_bytes > 0)
     fail(ARBORLU_OUT_OF_MEMORY,
          "enqueued calls need all the factors on the GPU, and some lie in host memory");
   system_.workspace(Count{vector_count} * width_);

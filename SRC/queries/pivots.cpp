@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "queries/verify.h"
+#include "system/divided_member.h"
 #include "system/probes.h"
 
 namespace arborlu::detail {
@@ -19,16 +20,86 @@ bool is_odd(Array<Index> permutation) {
   return odd;
 }
 
+// One member's pivots, on one process.
 template <class T>
-Determinant determinant_of(System<T>& system, Index k, const Array<T>& pivots, const Array<T>& values) {
-  const Member& member = system.members()[k];
+struct Elimination {
+  const Member& member;
+  std::span<const T> pivots;           // Of the scaled matrix, by position.
+  std::array<Array<T>, 2> singletons;  // A's own entries: the leading ones, and the trailing ones.
+};
+
+// On a grid, rank 0 gets those of the whole tree.
+template <class T>
+Array<T> gather_pivots(const Tree& tree, Array<T> kept) {
+  if (!tree.share) return kept;
+  const Communicator& ranks = tree.share->halo->ranks();
+  const Array<Index> positions =
+      send_to_first(ranks, Array<Index>(tree.share->positions.begin(),
+                                        tree.share->positions.begin() + tree.share->kept))
+          .items;
+  kept = send_to_first(ranks, std::move(kept)).items;
+  Array<T> whole(kept.size());
+  for (Index k = 0; k < length(kept); ++k) whole[positions[k]] = kept[k];
+  return whole;
+}
+
+// The list is the whole one, which on a grid only rank 0 has. The values are those that are here.
+template <class T>
+Array<T> values_of(const Singletons::List& list, const Member& member, const Array<T>& values) {
+  Array<T> found(list.rows.size());
+  if (!member.halo) {
+    std::ranges::transform(list.entries, found.begin(),
+                           [&](EntryIndex e) { return values[member.first_entry + e]; });
+    return found;
+  }
+  struct Question {
+    Index number, row, column;
+  };
+  struct Answer {
+    Index number;
+    T value;
+  };
+  const Halo& halo = *member.halo;
+  Array<Answer> answers;
+  for (const auto& [k, row, column] : send_mail<Question>(halo.ranks(), [&](auto post) {
+                                        for (Index s = 0; s < length(found); ++s)
+                                          post(halo.owner(list.rows[s]), {s, list.rows[s], list.columns[s]});
+                                      }).items)
+    answers.push_back(
+        {k, values[member.matrix->pattern.find(row - halo.own().begin, halo.own_column(column))]});
+  for (const auto& [k, value] : send_to_first(halo.ranks(), std::move(answers)).items) found[k] = value;
+  return found;
+}
+
+// Calls work(the member's Elimination), on a grid on rank 0 alone. The pivots are those of the FactorStore,
+// and the values are needed only for singletons. Without pivots the Elimination has only orders.
+template <class T, class Work>
+void with_elimination(System<T>& system, Index k, const Array<T>* pivots, const Array<T>& values, Work work) {
+  const Member& own = system.members()[k];
+  const std::optional<Member> gathered = own.halo ? std::optional(gather_member(own, false)) : std::nullopt;
+  Elimination<T> found{gathered ? *gathered : own, {}, {}};
+  Array<T> whole;
+  if (pivots != nullptr) {
+    const Singletons& singletons = found.member.analysis->singletons;
+    found.singletons = {values_of(singletons.leading, own, values),
+                        values_of(singletons.trailing, own, values)};
+    const Range positions = system.store().positions(k);
+    found.pivots = own.halo ? whole = gather_pivots(system.store().tree(), *pivots)
+                            : std::span(*pivots).subspan(positions.begin, positions.size());
+  }
+  if (system.ranks().rank() == 0) work(found);
+}
+
+template <class T>
+Determinant determinant_of(const Elimination<T>& elimination, Wide<T> correction) {
+  const Member& member = elimination.member;
   const Tree& tree = *member.tree;
   // The product is kept as a phase and a logarithm, with the powers of two apart so that they add no rounding
   // errors.
   Complex<double> phase = 1;
   long double log_abs = 0;
   Count exponent = 0;
-  Array<Index> column_of(member.order());
+  Array<Index> column_of(member.scaling.rows.size());
   const auto multiply = [&](auto factor) {
     const double re = real_part(factor), im = imaginary_part(factor),
                  larger = std::max(std::fabs(re), std::fabs(im));
@@ -41,17 +112,15 @@ Determinant determinant_of(System<T>& system, Index k, const Array<T>& pivots, c
   };
   for (Index p = 0; p < tree.positions(); ++p) {
     column_of[tree.row_order[p]] = tree.column_order[p];
-    multiply(pivots[system.store().positions(k).begin + p]);
+    multiply(elimination.pivots[p]);
     exponent -= std::ilogb(member.scaling.rows[tree.row_order[p]]) +
                 std::ilogb(member.scaling.columns[tree.column_order[p]]);
   }
   const Singletons& singletons = member.analysis->singletons;
   for (const Singletons::List* list : {&singletons.leading, &singletons.trailing})
-    for (Index s = 0; s < length(list->rows); ++s) {
-      column_of[list->rows[s]] = list->columns[s];
-      multiply(values[member.first_entry + list->entries[s]]);
-    }
-  multiply(system.evidence(k).rank->correction);
+    for (Index s = 0; s < length(list->rows); ++s) column_of[list->rows[s]] = list->columns[s];
+  for (const Array<T>& entries : elimination.singletons) std::ranges::for_each(entries, multiply);
+  multiply(correction);
   phase = phase * ((is_odd(std::move(column_of)) ? -1 : 1) / std::max(magnitude(phase), 0.5));
   return {phase, static_cast<double>(log_abs + exponent * std::numbers::ln2_v<long double>)};
 }
@@ -59,24 +128,22 @@ Determinant determinant_of(System<T>& system, Index k, const Array<T>& pivots, c
 // The values that singletons are read from, if there are any.
 template <class T>
 Array<T> singleton_values(System<T>& system) {
-  return system.store().tree().positions() < system.order() ? system.matrix().download_values() : Array<T>();
+  return system.store().totals().positions < system.halo().order() ? system.matrix().download_values()
+                                                                   : Array<T>();
 }
 
 // A hidden null vector belongs to no pivot in particular, so the smallest ones stand for them. In a Hermitian
 // matrix they are chosen so that the signs of the others give the inertia.
 template <class T>
-Array<T> pivots_with_zeros(System<T>& system) {
-  const Rank<T>& rank = verified_rank(system, {.pivots = true});
-  Array<T> pivots = system.store().pivot_values();
+Array<T> with_zeros(std::span<const T> found, const Rank<T>& rank, bool hermitian) {
+  Array<T> pivots(found.begin(), found.end());
   Array<Index> by_size(rank.hidden > 0 ? pivots.size() : 0);
   std::iota(by_size.begin(), by_size.end(), 0);
   std::stable_sort(by_size.begin(), by_size.end(),
                    [&](Index p, Index q) { return magnitude(pivots[p]) < magnitude(pivots[q]); });
   std::array<Index, 2> left{rank.hidden - rank.hidden_negative, rank.hidden_negative};
   for (const Index p : by_size)
-    if (pivots[p] != T(0) &&
-        left[is_hermitian(system.factored_symmetry()) && real_part(pivots[p]) < 0 ? 1 : 0]-- > 0)
-      pivots[p] = 0;
+    if (pivots[p] != T(0) && left[hermitian && real_part(pivots[p]) < 0 ? 1 : 0]-- > 0) pivots[p] = 0;
   return pivots;
 }
 
@@ -103,7 +170,7 @@ void verify_signs(System<T>& system, const MemberList& list, Reports& reports) {
                                           [](const PivotSummary& own) { return !(own.smallest > 0); });
     return any_replaced ? infinity : system.store().factors().cancellation();
   };
-  if (verified > 0) {
+  if (verified > 0 && !system.factored().is_mixed()) {
     const double found = cancellation();
     const bool is_regular = length(system.sound_members()) == length(list) &&
                             those_of(list, [&](Index k) { return system.evidence(k).iterated; }).empty();
@@ -114,6 +181,7 @@ void verify_signs(System<T>& system, const MemberList& list, Reports& reports) {
   // One member's repair may change the factors of all, and so which pivots are clear.
   for (MemberList done, unclear = find_unclear(); unclear != done; unclear = find_unclear())
     verify_factors(system, done = unclear, {.pivots = true}, reports);
+  if (system.store().is_mixed()) return;  // The bounds on the cancellation are those of full precision.
   if (those_of(list, [&](Index k) { return reports[k].failed() || system.evidence(k).iterated; }).empty())
     if (const double found = cancellation(); std::isfinite(found)) system.verified_cancellation() = found;
 }
@@ -148,15 +216,18 @@ Array<Determinant> find_determinants(System<T>& system, Reports& reports) {
       reports[k] = fault;
   const MemberList list = system.sound_members();
   if (!list.empty()) {
-    if (system.store().is_mixed()) system.promote();
+    system.promote();
     verify_factors(system, list,
                    {.pivots = true, .accuracy = Accuracy::sharp, .mismatch = is_single<T> ? 1e-3 : 1e-6},
                    reports);
     const Array<T> pivots = system.store().pivot_values(), values = singleton_values(system);
     for_members(length(list), [&](Index m) {
       const Index k = list[m];
-      if (!reports[k].failed() && system.evidence(k).rank->nullity() == 0)
-        found[k] = determinant_of(system, k, pivots, values);
+      if (reports[k].failed() || system.evidence(k).rank->nullity() > 0) return;
+      with_elimination(system, k, &pivots, values, [&](const Elimination<T>& elimination) {
+        found[k] = determinant_of(elimination, system.evidence(k).rank->correction);
+      });
+      system.ranks().broadcast(found[k]);
     });
   }
   for (Index k = 0; k < system.member_count(); ++k)
@@ -167,34 +238,46 @@ Array<Determinant> find_determinants(System<T>& system, Reports& reports) {
 template <class T>
 void report_pivots(System<T>& system, const PivotArrays& out) {
   if (system.has_promised_factors()) system.factor_singular_members();
+  const Communicator& ranks = system.ranks();
   // This comes first, since it may change the order and the scaling.
-  const Array<T> pivots = out.pivots != nullptr ? pivots_with_zeros(system) : Array<T>();
-  const Member& member = system.members().front();
-  const Singletons& singletons = member.analysis->singletons;
-  const Scaling& scaling = member.scaling;
-  const auto join = [](auto* to, const auto&... parts) {
-    if (to != nullptr) ((to = std::copy(parts.begin(), parts.end(), to)), ...);
+  const bool with_pivots = ranks.any(out.pivots != nullptr);
+  if (with_pivots) system.end_unasked_compression();
+  const Rank<T>* rank = with_pivots ? &verified_rank(system, {.pivots = true}) : nullptr;
+  const Array<T> kept = rank != nullptr ? system.store().pivot_values() : Array<T>(),
+                 values = rank != nullptr ? singleton_values(system) : Array<T>();
+  Array<Index> rows, columns;
+  Scaling scaling{};
+  Array<T> pivots;
+  const auto join = [](auto& to, const auto&... parts) {
+    (to.insert(to.end(), parts.begin(), parts.end()), ...);
   };
+  with_elimination(system, 0, rank != nullptr ? &kept : nullptr, values, [&](const Elimination<T>& found) {
+    const auto& [leading, trailing] = found.member.analysis->singletons;
+    join(rows, leading.rows, found.member.tree->row_order, trailing.rows);
+    join(columns, leading.columns, found.member.tree->column_order, trailing.columns);
+    scaling = found.member.scaling;
+    if (rank == nullptr) return;
+    const auto scaled = [&](const Singletons::List& list, Array<T> entries) {
+      for (Index s = 0; s < length(entries); ++s)
+        entries[s] = T(Wide<T>(entries[s]) * scaling.rows[list.rows[s]] * scaling.columns[list.columns[s]]);
+      return entries;
+    };
+    join(pivots, scaled(leading, found.singletons[0]),
+         with_zeros(found.pivots, *rank, is_hermitian(system.factored_symmetry())),
+         scaled(trailing, found.singletons[1]));
+  });
   // The analysis leaves a singular pattern unordered.
-  if (member.tree->positions() + length(singletons.leading.rows) + length(singletons.trailing.rows) <
-      member.order())
+  if (ranks.any(ranks.rank() == 0 && length(rows) < system.halo().order()))
     fail(ARBORLU_SINGULAR, "the pattern is structurally singular, so it has no order of pivots yet");
-  join(out.row_order, singletons.leading.rows, member.tree->row_order, singletons.trailing.rows);
-  join(out.column_order, singletons.leading.columns, member.tree->column_order, singletons.trailing.columns);
-  join(out.row_scale, scaling.rows);
-  join(out.column_scale, scaling.columns);
-  if (out.pivots == nullptr || system.order() == 0) return;
-  const Array<T> values = singleton_values(system);
-  const auto scaled = [&](const Singletons::List& list) {
-    Array<T> own(list.entries.size());
-    for (Index s = 0; s < length(own); ++s)
-      own[s] =
-          T(Wide<T>(values[list.entries[s]]) * scaling.rows[list.rows[s]] * scaling.columns[list.columns[s]]);
-    return own;
+  const auto arrives = [&](auto& whole, const void* to) {
+    if (ranks.any(to != nullptr)) ranks.broadcast(whole);
+    return to != nullptr && !whole.empty();
   };
-  Array<T> all(system.order());
-  join(all.data(), scaled(singletons.leading), pivots, scaled(singletons.trailing));
-  std::memcpy(out.pivots, all.data(), bytes_of(all));
+  if (arrives(rows, out.row_order)) std::ranges::copy(rows, out.row_order);
+  if (arrives(columns, out.column_order)) std::ranges::copy(columns, out.column_order);
+  if (arrives(scaling.rows, out.row_scale)) std::ranges::copy(scaling.rows, out.row_scale);
+  if (arrives(scaling.columns, out.column_scale)) std::ranges::copy(scaling.columns, out.column_scale);
+  if (arrives(pivots, out.pivots)) std::memcpy(out.pivots, pivots.data(), bytes_of(pivots));
 }
 
 ARBORLU_INSTANTIATE(find_inertias);

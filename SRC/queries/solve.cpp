@@ -25,7 +25,8 @@ class ColumnSolve {
             ARBORLU_STAT_GMRES_ITERATIONS, ARBORLU_STAT_SECONDS_REFINEMENT})
         system_.statistics().set(statistic, 0);
     take_faults();
-    if (system_.order() == 0) return reports_;
+    if (system_.halo().order() == 0) return reports_;
+    if (!request_.checked) system_.end_unasked_compression();
     const auto check = [&](const Pass<T>& pass) {
       if (request_.checked) find_invalid_columns(pass);
     };
@@ -54,7 +55,7 @@ class ColumnSolve {
   }
   void find_invalid_columns(const Pass<T>& pass) {
     std::vector<std::string> faults =
-        find_not_finite(a_.segments(), a_.segments().map(pass.columns), pass.inputs[0], a_.order(),
+        find_not_finite(a_.segments(), a_.segments().map(pass.columns), pass.inputs[0], a_.halo().own(),
                         pass.first, system_.analysed().base, "B");
     for (Index k = 0; k < length(faults); ++k)
       if (!faults[k].empty()) refuse(k, {ARBORLU_INVALID_INPUT, std::move(faults[k])});

@@ -121,6 +121,13 @@ void describe_head(auto& archive, auto& image, auto& counts) {
   });
 }
 
+void describe_compression(auto& archive, auto& image) {
+  archive.section("COMP", [&] {
+    archive.fraction(image.compression);
+    archive.flag(image.asks_for_compression);
+  });
+}
+
 void describe_matrix(auto& archive, auto& matrix) {
   archive.section("PATT", [&] {
     archive.number(matrix.order, 0, most_indices);
@@ -231,7 +238,8 @@ void check_scaling(Member& member, Symmetry symmetry) {
               (scaling.unmatched_row == none) == (scaling.unmatched_column == none) &&
               (scaling.transversal.empty() || length(scaling.transversal) == n),
           "a matching does not fit its matrix");
-  scaling.transversal = find_entries(member.matrix->pattern, {}, scaling.transversal);
+  const Array<Index> columns(scaling.transversal.begin(), scaling.transversal.end());
+  scaling.transversal = find_entries(member.matrix->pattern, {}, columns);
 }
 
 }  // namespace
@@ -246,6 +254,7 @@ void write_image(Writer& writer, const Image& image) {
                        member.tree == member.analysed_tree() ? none : trees(member.tree.get())});
   const Counts counts{std::ssize(image.members), std::ssize(analyses.objects), std::ssize(trees.objects)};
   describe_head(archive, image, counts);
+  if (image.version() >= Version::compressed) describe_compression(archive, image);
   for (const Image::Matrix& matrix : image.matrices) describe_matrix(archive, matrix);
   archive.section("VALS", [&] { archive.array(image.values); });
   for (const Analysis* analysis : analyses.objects) describe_analysis(archive, *analysis);
@@ -259,6 +268,7 @@ Image read_image(Reader& reader, Count scalar_bytes) {
   Image image;
   Counts counts{};
   describe_head(archive, image, counts);
+  if (reader.version() >= Version::compressed) describe_compression(archive, image);
   while (length(image.matrices) <
          (image.kind == Input::uniform_batch ? std::min<Count>(counts.members, 1) : counts.members))
     describe_matrix(archive, image.matrices.emplace_back());

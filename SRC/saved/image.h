@@ -26,12 +26,17 @@ struct Image {
   bool has_values = false, has_factors = false;
   Array<Index> user_order{}, schur_unknowns{};
 
+  double compression = 0;  // The tolerance of compressed factors, and otherwise 0.
+  bool asks_for_compression = false;
+
   std::vector<Matrix> matrices{};  // One for each member, or for a uniform batch one in all.
   Bytes values{};
 
   // The members have no matrices. Where the solver has places of entries, in a transversal or a list of
   // singletons, they have the entries' columns or nothing.
   Members members{};
+
+  Version version() const { return compression > 0 ? Version::compressed : Version::first; }
 };
 
 void write_image(Writer& writer, const Image& image);

@@ -11,7 +11,6 @@ namespace {
 constexpr std::string_view signature =
     "\x89"
     "ArborLU";
-constexpr std::uint32_t version = 1;
 
 struct Header {
   std::array<char, 8> signature;
@@ -48,8 +47,8 @@ void refuse_as_damaged(std::string_view cause) {
   fail(ARBORLU_INVALID_INPUT, "the saved solver is damaged: {}", cause);
 }
 
-Writer::Writer(arborlu_scalar scalar, Count total, Sink sink) : sink_(std::move(sink)) {
-  Header header{{}, version, scalar, total};
+Writer::Writer(Version version, arborlu_scalar scalar, Count total, Sink sink) : sink_(std::move(sink)) {
+  Header header{{}, static_cast<std::uint32_t>(version), scalar, total};
   std::ranges::copy(signature, header.signature.begin());
   put(bytes_in(header));
   put_checksum();
@@ -97,11 +96,12 @@ Reader::Reader(arborlu_scalar scalar, Count size, Source source)
   if (size < header_bytes) fail(ARBORLU_INVALID_INPUT, "the saved solver is truncated within its header");
   require(is_intact(0, section_), "the checksum of its header is wrong");
   std::memcpy(&header, section_.data(), sizeof header);
-  if (header.version > version)
+  if (constexpr auto newest = static_cast<std::uint32_t>(Version::newest); header.version > newest)
     fail(ARBORLU_INVALID_INPUT,
          "the saved solver has the newer format {}, and this release reads formats up to {}", header.version,
-         version);
+         newest);
   require(header.version > 0, "its format is 0");
+  version_ = static_cast<Version>(header.version);
   if (size < header.total)
     fail(ARBORLU_INVALID_INPUT, "the saved solver is truncated: it has {} of its {} bytes", size,
          header.total);

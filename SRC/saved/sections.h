@@ -20,12 +20,15 @@ inline void require(bool holds, std::string_view cause) {
   if (!holds) refuse_as_damaged(cause);
 }
 
+// A file has the lowest version that can hold it, so that earlier releases read what they can.
+enum class Version : std::uint8_t { first = 1, compressed = 2, newest = compressed };
+
 class Writer {
  public:
   using Sink = std::function<void(std::string_view)>;
 
   // Without a sink it only counts the bytes. With one, `total` must be that count.
-  Writer(arborlu_scalar scalar, Count total, Sink sink);
+  Writer(Version version, arborlu_scalar scalar, Count total, Sink sink);
 
   bool only_counts() const { return !sink_; }
   Count size() const { return size_; }
@@ -69,6 +72,7 @@ class Reader {
   // Checks the header.
   Reader(arborlu_scalar scalar, Count size, Source source);
 
+  Version version() const { return version_; }
   Count remaining() const { return remaining_; }
 
   // Reads the next section that may not be skipped, which must have this tag.
@@ -92,6 +96,7 @@ class Reader {
   void take(void* to, Count bytes);
 
   Source source_;
+  Version version_ = Version::first;
   Count remaining_;
   std::string tag_;
   Array<char> section_;

@@ -9,11 +9,11 @@ namespace arborlu::detail::saved {
 template <class T>
 arborlu_symmetry declared_symmetry(const System<T>& system);
 
-// In the order of the caller's entries, or empty if there are none.
+// In the order of this rank's entries, or empty if there are none.
 template <class T>
 Bytes values_of(System<T>& system);
 
-// With values, the system must have factors.
+// With values, the system must have factors. On a grid only rank 0's image is whole.
 template <class T>
 Image image_of(System<T>& system, Input::Kind kind, const Options& options, bool with_values);
 
@@ -21,9 +21,9 @@ Image image_of(System<T>& system, Input::Kind kind, const Options& options, bool
 template <class T>
 void write_factors(Writer& writer, System<T>& system);
 
-// Gives the factors to a system that was made from the image, and has its values. They are read if there is a
-// reader, and otherwise computed.
+// Gives the factors to a system that was made from the image, and has its values. They are read, or else
+// computed. On a grid only rank 0 has the reader, and the members of the image.
 template <class T>
-void restore_factors(const Image& image, Reader* reader, System<T>& system);
+void restore_factors(const Image& image, bool reads, Reader* reader, System<T>& system);
 
 }  // namespace arborlu::detail::saved

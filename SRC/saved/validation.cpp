@@ -144,7 +144,7 @@ Array<EntryIndex> find_entries(const Pattern& a, std::span<const Index> rows,
   Array<EntryIndex> entries(columns.size());
   for (Index k = 0; k < length(columns); ++k) {
     entries[k] = static_cast<EntryIndex>(a.find(rows.empty() ? k : rows[k], columns[k]));
-    require(entries[k] != none, "a pivot is no entry of the matrix");
+    require(entries[k] != no_entry, "a pivot is no entry of the matrix");
   }
   return entries;
 }

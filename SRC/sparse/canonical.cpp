@@ -15,7 +15,7 @@ void check_fields(const arborlu_matrix& a) {
   check_enumerations(a);
   check_field(a.memory, ARBORLU_DEVICE_MEMORY, "memory");
   narrow(a.n, "the order n");
-  narrow(a.entries, "the number of entries");
+  narrow_entries(a.entries, "the number of entries");
   if (a.n == 0 && a.entries > 0)
     fail(ARBORLU_INVALID_INPUT, "a matrix of order 0 cannot have {} entries", a.entries);
 }
@@ -63,8 +63,8 @@ Array<Index> read_indices(const arborlu_matrix& a, const void* data, Range lines
   a.index_type == ARBORLU_INT64 ? copy(static_cast<const std::int64_t*>(data))
                                 : copy(static_cast<const std::int32_t*>(data));
   if (!faulty) return index;
-  const Index bad =
-      first_where(length(index), light_grain, [&](Index k) { return given[k] < low || given[k] > high; });
+  const Count bad =
+      first_where(std::ssize(index), light_grain, [&](Count k) { return given[k] < low || given[k] > high; });
   fail(ARBORLU_INVALID_INPUT, "entry {} has the {} index {}, outside {} to {}", bad + a.base, line,
        given[bad], low, high);
 }
@@ -89,19 +89,20 @@ bool has_both_triangles(const Pattern& a) {
 }
 
 bool is_one_triangle(const Triplets& a) {
-  return first_where(length(a.rows), light_grain, [&](Index k) { return a.rows[k] < a.columns[k]; }) ==
+  return first_where(std::ssize(a.rows), light_grain, [&](Count k) { return a.rows[k] < a.columns[k]; }) ==
              none ||
-         first_where(length(a.rows), light_grain, [&](Index k) { return a.rows[k] > a.columns[k]; }) == none;
+         first_where(std::ssize(a.rows), light_grain, [&](Count k) { return a.rows[k] > a.columns[k]; }) ==
+             none;
 }
 
 // An entry packed so that a row sorts by column and then by the caller's order.
 using Key = std::uint64_t;
-Key key_of(Index column, Index k, bool mirror) {
-  return static_cast<Key>(column) << 32 | static_cast<Key>(k) << 1 | static_cast<Key>(mirror);
+Key key_of(Index column, Count k, bool mirror) {
+  return static_cast<Key>(column) << 33 | static_cast<Key>(k) << 1 | static_cast<Key>(mirror);
 }
-Index column_of(Key key) { return static_cast<Index>(key >> 32); }
-Index source_of(Key key) {
-  const auto k = static_cast<Index>(static_cast<std::uint32_t>(key) >> 1);
+Index column_of(Key key) { return static_cast<Index>(key >> 33); }
+EntryIndex source_of(Key key) {
+  const auto k = static_cast<EntryIndex>(key >> 1);
   return (key & 1) != 0 ? ~k : k;
 }
 
@@ -112,17 +113,31 @@ void for_each_distinct(const Groups<Key>& rows, Index i, Visit&& visit) {
     if (p == rows.start[i] || column_of(rows.keys[p]) != column_of(rows.keys[p - 1])) visit(p);
 }
 
+void check_pairs(const Pattern& a, int base) {
+  if (has_symmetric_pattern(a)) return;
+  const auto unpaired = [&](Index i) {
+    for (const Index j : a.row(i))
+      if (a.find(j, i) == none) return j;
+    return none;
+  };
+  const Index i = first_where(a.order(), row_grain, [&](Index row) { return unpaired(row) != none; });
+  throw Error(ARBORLU_INVALID_INPUT, describe_unpaired(i + base, unpaired(i) + base));
+}
+
+}  // namespace
+
 Canonical sort_and_merge(Index n, Triplets given, bool mirror) {
   Canonical result;
-  result.map.given = length(given.rows);
+  result.map.given = entry_count(given.rows);
+  if (mirror) narrow(result.map.given, "the number of entries in the one triangle");
   result.map.mirrored = mirror;
-  const auto rows = group_keys<Key>(n, result.map.given, [&](Index k, auto emit) {
+  const auto rows = group_keys<Key>(n, Count{result.map.given}, [&](Count k, auto emit) {
     const Index i = given.rows[k], j = given.columns[k];
     emit(i, key_of(j, k, false));
     if (mirror && i != j) emit(j, key_of(i, k, true));
   });
   given = {};
-  const Index total = narrow(rows.start.back(), "the number of entries in both triangles");
+  const EntryIndex total = narrow_entries(rows.start.back(), "the number of entries in both triangles");
   result.pattern = pattern_from_rows(n, [&](Index i, auto emit) {
     for_each_distinct(rows, i, [&](Count p) { emit(column_of(rows.keys[p])); });
   });
@@ -133,31 +148,22 @@ Canonical sort_and_merge(Index n, Triplets given, bool mirror) {
     result.map.start.back() = total;
     parallel_for(n, row_grain, [&](Index i) {
       Count e = result.pattern.start[i];
-      for_each_distinct(rows, i, [&](Count p) { result.map.start[e++] = static_cast<Index>(p); });
+      for_each_distinct(rows, i, [&](Count p) { result.map.start[e++] = static_cast<EntryIndex>(p); });
     });
   }
-  const auto moved = [&](Index p) { return source_of(rows.keys[p]) != p; };
-  if (duplicates || first_where(total, light_grain, moved) != none) {
+  const auto moved = [&](Count p) { return source_of(rows.keys[p]) != p; };
+  if (duplicates || first_where(Count{total}, light_grain, moved) != none) {
     result.map.source.resize(total);
-    parallel_for(total, light_grain, [&](Index p) { result.map.source[p] = source_of(rows.keys[p]); });
+    parallel_for(total, light_grain, [&](Count p) { result.map.source[p] = source_of(rows.keys[p]); });
   }
   return result;
 }
 
-void check_pairs(const Pattern& a, int base) {
-  if (has_symmetric_pattern(a)) return;
-  const auto unpaired = [&](Index i) {
-    for (const Index j : a.row(i))
-      if (a.find(j, i) == none) return j;
-    return none;
-  };
-  const Index i = first_where(a.order(), row_grain, [&](Index row) { return unpaired(row) != none; });
-  fail(ARBORLU_INVALID_INPUT,
-       "the symmetric matrix has entries in both triangles, but entry ({0}, {1}) has no partner ({1}, {0})",
-       i + base, unpaired(i) + base);
+std::string describe_unpaired(Index row, Index column) {
+  return fmt::format(
+      "the symmetric matrix has entries in both triangles, but entry ({0}, {1}) has no partner ({1}, {0})",
+      row, column);
 }
-
-}  // namespace
 
 Triplets read_triplets(const arborlu_matrix& a, Range rows) {
   const auto read = [&](const void* data, arborlu_format compressed, Range lines, const char* line) {
@@ -184,7 +190,7 @@ Canonical canonicalise(const arborlu_matrix& a) {
     rows.index = read_indices(a, a.columns, all, "column");
     if ((!symmetric || has_both_triangles(rows)) && rows_ascend(rows)) {
       if (symmetric) check_pairs(rows, a.base);
-      return {std::move(rows), {static_cast<Index>(a.entries), {}, {}}};
+      return {std::move(rows), {static_cast<EntryIndex>(a.entries), {}, {}}};
     }
     given.rows = expand(rows.start);
     given.columns = std::move(rows.index);

@@ -8,7 +8,7 @@ namespace arborlu::detail {
 namespace {
 
 constexpr Index domains_wanted = 64;     // Several for each thread, while the part above them stays small.
-constexpr Index smallest_domain = 4096;  // Less work does not pay for waking a thread.
+constexpr Index smallest_domain = 1024;  // Less work does not pay for waking a thread.
 
 Index largest_domain(Index n, Index weight) {
   return std::max(divide_up(smallest_domain, weight), n / domains_wanted);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <concepts>
 #include <numeric>
 #include <span>
 
@@ -76,24 +77,23 @@ struct Groups {
 
 // Collects what list(item, emit) passes to emit(group, key) for each item, and sorts each group.
 // Each item is listed twice.
-template <class Key, class List>
-Groups<Key> group_keys(Index groups, Index items, List&& list) {
+template <class Key, std::signed_integral I, class List>
+Groups<Key> group_keys(Index groups, I items, List&& list) {
   Groups<Key> result{filled<Count>(groups + 1, 0), {}};
   const bool shared = items > light_grain && omp_get_max_threads() > 1;
   const auto add = [&](Index g, Count step) {
     if (shared) return std::atomic_ref(result.start[g]).fetch_add(step, std::memory_order_relaxed) + step;
     return result.start[g] += step;
   };
-  parallel_for(items, light_grain, [&](Index k) { list(k, [&](Index g, Key /*key*/) { add(g, 1); }); });
+  parallel_for(items, light_grain, [&](I k) { list(k, [&](Index g, Key /*key*/) { add(g, 1); }); });
   sum_prefixes(result.start);
   result.keys.resize(result.start.back());
   if (result.keys.empty()) return result;
 
   // Each group fills from its end, which leaves its offset at its start. Taking the items backwards keeps
   // sorted input sorted.
-  parallel_for(items, light_grain, [&](Index k) {
-    list(items - 1 - k, [&](Index g, Key key) { result.keys[add(g, -1)] = key; });
-  });
+  parallel_for(items, light_grain,
+               [&](I k) { list(items - 1 - k, [&](Index g, Key key) { result.keys[add(g, -1)] = key; }); });
   const Count grain = std::min(row_grain, divide_up<Count>(row_grain * groups, std::ssize(result.keys)));
   parallel_for(groups, grain, [&](Index g) {
     const auto begin = result.keys.begin() + result.start[g], end = result.keys.begin() + result.start[g + 1];
@@ -103,18 +103,18 @@ Groups<Key> group_keys(Index groups, Index items, List&& list) {
 }
 
 // The least i of [0, count) for which holds(i), or none.
-template <class Predicate>
-Index first_where(Index count, Count grain, Predicate&& holds) {
+template <std::signed_integral I, class Predicate>
+I first_where(I count, Count grain, Predicate&& holds) {
   std::atomic<Count> first{count};
   parallel_ranges(count, grain, [&](Count begin, Count end) {
     Count known = first.load(std::memory_order_relaxed);
     if (begin > known) return;
     Count i = begin;
-    while (i < end && !holds(static_cast<Index>(i))) ++i;
+    while (i < end && !holds(static_cast<I>(i))) ++i;
     while (i < end && i < known && !first.compare_exchange_weak(known, i)) {
     }
   });
-  return first == count ? none : static_cast<Index>(first);
+  return first == count ? none : static_cast<I>(first);
 }
 
 // The sum of the integers term(0) .. term(count - 1).
@@ -144,13 +144,12 @@ void raise_to(T& shared, T value) {
 }
 
 // The largest of `least` and the integers term(0) .. term(count - 1).
-template <class Term>
-int largest_of(Index count, int least, Term&& term) {
+template <std::signed_integral I, class Term>
+int largest_of(I count, int least, Term&& term) {
   int largest = least;
   parallel_ranges(count, 4 * light_grain, [&](Count begin, Count end) {
     int part = least;
-    for (auto i = static_cast<Index>(begin); i < static_cast<Index>(end); ++i)
-      part = std::max<int>(part, term(i));
+    for (auto i = static_cast<I>(begin); i < static_cast<I>(end); ++i) part = std::max<int>(part, term(i));
     raise_to(largest, part);
   });
   return largest;

@@ -8,7 +8,7 @@ namespace arborlu::detail {
 
 Transpose transpose(const Pattern& a) {
   const Index n = a.order();
-  Transpose t{{Array<Count>(n + 1, 0), Array<Index>(a.entries())}, Array<Index>(a.entries())};
+  Transpose t{{Array<Count>(n + 1, 0), Array<Index>(a.entries())}, Array<EntryIndex>(a.entries())};
   for (const Index j : a.index) ++t.pattern.start[j + 1];
   std::partial_sum(t.pattern.start.begin(), t.pattern.start.end(), t.pattern.start.begin());
   Array<Count> next = t.pattern.start;
@@ -16,7 +16,7 @@ Transpose transpose(const Pattern& a) {
     for (Count e = a.start[i]; e < a.start[i + 1]; ++e) {
       const Count place = next[a.index[e]]++;
       t.pattern.index[place] = i;
-      t.source[place] = static_cast<Index>(e);
+      t.source[place] = static_cast<EntryIndex>(e);
     }
   return t;
 }

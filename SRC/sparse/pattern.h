@@ -28,7 +28,7 @@ struct Pattern {
 
 struct Transpose {
   Pattern pattern;
-  Array<Index> source;  // For each entry, its place in the original.
+  Array<EntryIndex> source;  // For each entry, its place in the original.
 };
 
 Transpose transpose(const Pattern& a);

@@ -10,9 +10,9 @@
 namespace arborlu::detail {
 
 template <class Value>
-Array<Value> filled(Index count, Value value) {
+Array<Value> filled(Count count, Value value) {
   Array<Value> result(count);
-  parallel_for(count, 4 * light_grain, [&](Index k) { result[k] = value; });
+  parallel_for(count, 4 * light_grain, [&](Count k) { result[k] = value; });
   return result;
 }
 

@@ -8,22 +8,6 @@
 namespace arborlu::detail {
 namespace {
 
-Pattern without_diagonal(const Pattern& a) {
-  Pattern graph{
-      offsets_of(a.order(), [&](Index i) { return length(a.row(i)) - (a.find(i, i) == none ? 0 : 1); }), {}};
-  graph.index.resize(graph.entries());
-  parallel_for(a.order(), grain_of(a), [&](Index i) {
-    const Index* row = a.row(i).data();
-    Index* out = graph.index.data() + graph.start[i];
-    const Index kept = length(graph.row(i)), skipped = length(a.row(i)) - kept;
-    for (Index k = 0; k < kept; ++k) {
-      const Index here = row[k], next = row[k + skipped];
-      out[k] = here < i ? here : next;
-    }
-  });
-  return graph;
-}
-
 // For each row, the columns that A^T has there and A lacks.
 Groups<Index> missing_mirrors(const Pattern& a) {
   // Each entry below the diagonal looks for its mirror image, and marks both.
@@ -58,8 +42,7 @@ bool has_symmetric_pattern(const Pattern& a) {
   return difference == 0;
 }
 
-Pattern symmetrise(const Pattern& a, bool symmetric) {
-  if (symmetric || has_symmetric_pattern(a)) return without_diagonal(a);
+Pattern symmetrise(const Pattern& a) {
   const Groups<Index> missing = missing_mirrors(a);
   return pattern_from_rows(a.order(), [&](Index i, auto emit) {
     const auto added = missing.group(i);

@@ -9,9 +9,8 @@ namespace arborlu::detail {
 // sequential pass.
 bool has_symmetric_pattern(const Pattern& a);
 
-// The pattern of A + A^T without its diagonal. If `symmetric`, A's pattern is trusted to be symmetric
-// already.
-Pattern symmetrise(const Pattern& a, bool symmetric);
+// The pattern of A + A^T without its diagonal.
+Pattern symmetrise(const Pattern& a);
 
 // The share of A's off-diagonal entries whose mirror image is an entry too, given symmetrise(a).
 double pattern_symmetry(const Pattern& a, const Pattern& graph);

@@ -20,7 +20,7 @@ class Augmented final : public Fallback<T> {
              Index columns) override;
 
  private:
-  Array<T> values(System<T>& system) const;  // Of the lower triangles.
+  Array<T> values(System<T>& system) const;  // Of the first block row.
   void factor(System<T>& system, const Array<T>& entries);
 
   MemberList list_;
@@ -41,16 +41,19 @@ Array<T> Augmented<T>::values(System<T>& system) const {
   for (const Index k : list_) {
     const Member& member = system.members()[k];
     const Pattern& a = member.matrix->pattern;
+    const Array<double> scale =
+        member.halo ? member.halo->extended(member.scaling.columns) : member.scaling.columns;
     for (Index i = 0; i < a.order(); ++i) {
       result.push_back(static_cast<Real<T>>(alpha));
       for (Count e = a.start[i]; e < a.start[i + 1]; ++e)
-        result.push_back(T(Wide<T>(conjugate(given[member.first_entry + e])) * member.scaling.rows[i] *
-                           member.scaling.columns[a.index[e]]));
+        result.push_back(
+            T(Wide<T>(given[member.first_entry + e]) * member.scaling.rows[i] * scale[a.index[e]]));
     }
   }
   return result;
 }
 
+// On a grid, a rank's block has its own rows of the first block row, and then those of the second.
 template <class T>
 Augmented<T>::Augmented(System<T>& system, MemberList list, AnalysisOptions options)
     : list_(std::move(list)), mirror_(system.device()) {
@@ -59,26 +62,43 @@ Augmented<T>::Augmented(System<T>& system, MemberList list, AnalysisOptions opti
   std::vector<arborlu_matrix> matrices;
   Count next = 0;
   for (const Index k : list_) {
-    const Pattern& a = system.members()[k].matrix->pattern;
+    const Member& member = system.members()[k];
+    const Pattern& a = member.matrix->pattern;
     const Index n = a.order(), first = narrow(2 * std::ssize(outer_), "the order of the augmented system");
-    matrices.push_back({2 * Count{n}, n + a.entries(), rows.data() + next, columns.data() + next,
+    const Index order = narrow(2 * Count{member.order()}, "the order of the augmented system");
+    const auto lower_line = [&](Index j) {
+      if (!member.halo) return n + j;
+      const Index whole = member.halo->whole_column(j);
+      return whole + member.halo->of(member.halo->owner(whole)).end;
+    };
+    matrices.push_back({order, n + a.entries(), rows.data() + next, columns.data() + next,
                         entries.data() + next, ARBORLU_TRIPLETS, ARBORLU_INT32, 0, ARBORLU_HERMITIAN,
                         ARBORLU_HOST_MEMORY});
-    for (Index i = 0; i < n; ++i) {
-      outer_.push_back(system.members()[k].first_row + i);
+    for (Index i = 0, line = 2 * member.own_rows().begin; i < n; ++i, ++line) {
+      outer_.push_back(member.first_row + i);
       upper_.push_back(first + i);
       lower_.push_back(first + n + i);
-      std::fill_n(columns.begin() + next, 1 + length(a.row(i)), i);
-      rows[next++] = i;
-      for (const Index j : a.row(i)) rows[next++] = n + j;
+      std::fill_n(rows.begin() + next, 1 + length(a.row(i)), line);
+      columns[next++] = line;
+      for (const Index j : a.row(i)) columns[next++] = lower_line(j);
     }
   }
   device_outer_ = mirror_(outer_);
   device_upper_ = mirror_(upper_);
   device_lower_ = mirror_(lower_);
   options.mixed = false;
-  auto analysed = analyse_members<T>({Input::batch, matrices.data(), std::ssize(matrices)}, {},
-                                     system.device().is_gpu(), system.grid());
+  options.compress = ARBORLU_NEVER;
+  const Range own = system.halo().own();
+  const RowBlocks blocks(system.ranks(),
+                         system.halo().is_divided() ? Range{2 * own.begin, 2 * own.end} : Range{0, 0});
+  Options chosen;
+  chosen.analysis.tile_size = options.tile_size;
+  auto analysed = analyse_members<T>({.kind = Input::batch,
+                                      .matrices = matrices.data(),
+                                      .count = std::ssize(matrices),
+                                      .blocks = blocks.is_divided() ? &blocks : nullptr,
+                                      .one_of_each_pair = true},
+                                     chosen, system.device().is_gpu(), system.grid());
   inner_ = std::make_unique<System<T>>(std::move(analysed), system.matrix().backend(), system.grid(), options,
                                        checks_, statistics_, nullptr);
   factor(system, entries);
@@ -88,7 +108,7 @@ Augmented<T>::Augmented(System<T>& system, MemberList list, AnalysisOptions opti
 template <class T>
 void Augmented<T>::factor(System<T>& system, const Array<T>& entries) {
   Device& device = system.device();
-  device.download(values_.reserve(device, length(entries)), entries.data(), length(entries));
+  device.download(values_.reserve(device, std::ssize(entries)), entries.data(), std::ssize(entries));
   inner_->matrix().has_values() ? inner_->load(values_.data()) : inner_->prepare(values_.data(), true);
   inner_->factor();
   const Count count = 2 * Count{system.order()};

@@ -1,6 +1,7 @@
 #include "system/checked_solve.h"
 
 #include "base/stopwatch.h"
+#include "system/deflation.h"
 #include "system/null_vectors.h"
 #include "system/probes.h"
 #include "system/rank.h"
@@ -42,8 +43,8 @@ class CheckedSolve {
       return any_cell(k, [&](Count c) { return !std::isfinite(first.errors()[c].rhs); });
     });
     finish_attempt(normalise(first.errors()) ? begin_attempt() : std::move(first));
-    for (auto repairs = system_.choose_repairs(diagnose()); !repairs.empty();
-         repairs = system_.choose_repairs(diagnose())) {
+    for (auto repairs = is_sound() ? std::vector<MemberRepair>() : system_.choose_repairs(diagnose());
+         !repairs.empty(); repairs = system_.choose_repairs(diagnose())) {
       a_.backend().for_rows(a_.order(), columns_, Combine<T>{1, equations_.x, 0, columns_of(best_)});
       open_.clear();
       for (const MemberRepair& repair : repairs) open_.push_back(repair.member);
@@ -52,6 +53,7 @@ class CheckedSolve {
       system_.repair(std::move(repairs));
       finish_attempt(begin_attempt());
     }
+    deflate_successes();
     restore_size();
     system_.statistics().add(ARBORLU_STAT_SECONDS_REFINEMENT, clock.seconds());
     return outcomes();
@@ -62,9 +64,17 @@ class CheckedSolve {
     Errors errors{};
     bool judged = false;
     bool inflated = false;                     // x was given null vectors of fixed pivots.
+    bool may_be_huge = false;                  // It was given much of them, or is from earlier factors.
     bool singular = false, unfounded = false;  // The second: it was inflated, and those pivots are not null.
     bool unsettled = false;                    // It may be singular, and these factors cannot tell.
   };
+
+  arborlu_status status_of(const Cell& cell) const {
+    if (!cell.judged) return ARBORLU_INVALID_INPUT;
+    if (cell.singular) return ARBORLU_SINGULAR;
+    const bool fails = cell.unfounded || cell.unsettled || !rules_.accepts(cell.errors);
+    return fails ? ARBORLU_INACCURATE : ARBORLU_SUCCESS;
+  }
 
   template <class Test>
   bool any_cell(Index member, Test test) const {
@@ -81,6 +91,19 @@ class CheckedSolve {
       for (Count c = Count{k} * columns_; c < (Count{k} + 1) * columns_; ++c)
         set[c] = !cells_[c].singular && test(k, c);
     return set;
+  }
+  template <class Test>
+  bool any_open_cell(Test test) const {
+    return std::ranges::any_of(open_, [&](Index k) {
+      return any_cell(k, [&](Count c) { return !cells_[c].singular && test(k, c); });
+    });
+  }
+  // Whether there is nothing for a diagnosis to find, as after most first attempts.
+  bool is_sound() const {
+    return !any_open_cell([&](Index, Count c) {
+      const Errors& e = cells_[c].errors;
+      return !rules_.is_precise(e) || rules_.is_suspect(e) || rules_.needs_normwise_term(e);
+    });
   }
   MemberList members_of(const CellSet& set) const {
     return those_of(open_, [&](Index k) { return any_cell(k, [&](Count c) { return set[c]; }); });
@@ -102,8 +125,7 @@ class CheckedSolve {
 
   // Near either end of the scalar's range, the solve goes on with a multiple of b. Returns whether it does.
   bool normalise(const Cells<Errors>& errors) {
-    const CellSet endangered = open_cells([&](Index, Count c) { return normaliser<T>(errors[c]) != 1; });
-    if (members_of(endangered).empty()) return false;
+    if (!any_open_cell([&](Index, Count c) { return normaliser<T>(errors[c]) != 1; })) return false;
     for (const Errors& e : errors) normalisers_.push_back(normaliser<T>(e));
     a_.segments().combine(normalisers_, equations_.b, 0, columns_of(normalised_), columns_);
     equations_.b = columns_of(normalised_);
@@ -134,8 +156,8 @@ class CheckedSolve {
     const auto imprecise = [&](Index, Count c) { return !rules_.is_precise(errors[c]); };
     const CellSet open = open_cells([](Index, Count) { return true; });
     system_.statistics().add(ARBORLU_STAT_REFINEMENTS, attempt.refine(open));
-    CellSet inflated(cells_.size(), false);
-    if (!members_of(open_cells(imprecise)).empty()) {
+    CellSet inflated(cells_.size(), false), gross;
+    if (any_open_cell(imprecise)) {
       const FixedPivots& fixed = system_.store().fixed_pivots();
       inflated = open_cells([&](Index k, Count c) {
         return imprecise(k, c) && std::isfinite(errors[c].mixed) && fixed.count(k) > 0 &&
@@ -146,7 +168,7 @@ class CheckedSolve {
       };
       // A null vector adds its rounding errors to the residual. So an x that is nearly good enough gets as
       // little of one as will do.
-      const CellSet gross =
+      gross =
           open_cells([&](Index, Count c) { return inflated[c] && errors[c].mixed > 100 * rules_.tolerance; });
       CellSet slight = open_cells([&](Index, Count c) { return inflated[c] && !gross[c]; });
       if (!members_of(gross).empty()) inflate(attempt, fixed, gross, null_distance<T>);
@@ -164,6 +186,7 @@ class CheckedSolve {
       Cell& cell = cells_[c];
       earlier[c] = cell.judged && (!open[c] || (!cell.unfounded && rules_.is_better(cell.errors, errors[c])));
       if (!earlier[c]) cell = {errors[c], open[c], inflated[c]};
+      cell.may_be_huge = cell.may_be_huge || (open[c] && (earlier[c] || (inflated[c] && gross[c])));
     }
     if (best_.size() > 0)
       a_.segments().combine(coefficients(earlier, 1), columns_of(best_), 0, equations_.x, columns_);
@@ -174,16 +197,28 @@ class CheckedSolve {
   void inflate(Refinement<T>& attempt, const FixedPivots& fixed, const CellSet& cells, double pivot) {
     const auto& [operation, b, x, columns] = equations_;
     Mirrors mirror(a_.device());
-    const Index* rows = mirror(operation == ARBORLU_NO_TRANSPOSE ? fixed.rows : fixed.columns);
+    const Array<Index> own = a_.halo().own_of(operation == ARBORLU_NO_TRANSPOSE ? fixed.rows : fixed.columns);
+    const Index* rows = mirror(own);
     const Columns<T> r = attempt.residual(), masked = attempt.scratch();
     a_.subtract_product(operation, b, x, r, columns);
     a_.device().zero(masked.values, masked.ld * columns * Count{sizeof(T)});
-    a_.backend().for_each(length(fixed.rows), columns, MoveRows<T>{r, rows, masked, rows});
+    a_.backend().for_each(length(own), columns, MoveRows<T>{r, rows, masked, rows});
     a_.backend().for_rows(a_.order(), columns, Combine<T>{std::sqrt(double{fixed_pivot}), masked, 0, masked});
     system_.apply(operation, masked, r, columns);
     a_.segments().combine(coefficients(cells, std::sqrt(double{fixed_pivot}) / pivot), r, 1, x, columns);
     attempt.measure();
     system_.statistics().add(ARBORLU_STAT_REFINEMENTS, 1 + attempt.refine(cells));
+  }
+
+  void deflate_successes() {
+    std::vector<SolvedCell> polluted;
+    for (Count c = 0; c < std::ssize(cells_); ++c) {
+      Cell& cell = cells_[c];
+      const SolvedCell candidate{c, static_cast<Index>(c / columns_), &cell.errors, cell.may_be_huge};
+      if (status_of(cell) == ARBORLU_SUCCESS && is_polluted(system_, rules_, candidate))
+        polluted.push_back(candidate);
+    }
+    if (!polluted.empty()) deflate(system_, rules_, equations_, std::move(polluted));
   }
 
   // The cells whose large residual may mean that there is no solution. One that is not accepted is repaired
@@ -220,7 +255,7 @@ class CheckedSolve {
     if (list.empty()) return Symptoms(system_.member_count(), Symptom::none);
     Symptoms symptoms = examine_rank(system_, list);
     std::erase_if(list, [&](Index k) {
-      return symptoms[k] == Symptom::doubtful || symptoms[k] == Symptom::false_null_pivots ||
+      return symptoms[k] == Symptom::doubtful || fixed_wrong_pivots(symptoms[k]) ||
              system_.evidence(k).rank->nullity() == 0;
     });
     const Cells<Membership> found = list.empty() ? Cells<Membership>(cells_.size(), Membership::in_range)
@@ -228,7 +263,7 @@ class CheckedSolve {
     for (Count c = 0; c < std::ssize(cells_); ++c) {
       if (!doubtful[c]) continue;
       Symptom& symptom = symptoms[c / columns_];
-      cells_[c].unfounded = cells_[c].inflated && symptom == Symptom::false_null_pivots;
+      cells_[c].unfounded = cells_[c].inflated && fixed_wrong_pivots(symptom);
       const std::optional<Rank<T>>& rank = system_.evidence(static_cast<Index>(c / columns_)).rank;
       cells_[c].unsettled = !rank || (system_.checks().repair_limit != none &&
                                       !(rank->agrees && rank->complete && rank->fixed_are_null));
@@ -275,11 +310,7 @@ class CheckedSolve {
     for (Count c = 0; c < std::ssize(cells_); ++c) {
       const Cell& cell = cells_[c];
       Outcome& outcome = result[c / columns_];
-      const arborlu_status status = !cell.judged    ? ARBORLU_INVALID_INPUT
-                                    : cell.singular ? ARBORLU_SINGULAR
-                                    : cell.unfounded || cell.unsettled || !rules_.accepts(cell.errors)
-                                        ? ARBORLU_INACCURATE
-                                        : ARBORLU_SUCCESS;
+      const arborlu_status status = status_of(cell);
       if (outcome.status == ARBORLU_SUCCESS ||
           (status == ARBORLU_SINGULAR && outcome.status == ARBORLU_INACCURATE)) {
         outcome.status = status;

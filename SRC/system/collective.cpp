@@ -1,31 +1,11 @@
 #include "system/collective.h"
 
 #include "base/parallel.h"
-#include "comm/grid.h"
+#include "comm/mail.h"
 #include "ordering/dissection.h"
 
 namespace arborlu::detail {
 namespace {
-
-// Each gives every rank the value of rank 0. The structured bindings stop compiling when a field is added and
-// not sent.
-template <class... Fields>
-void share_fields(const Communicator& ranks, Fields&... fields) {
-  (ranks.broadcast(fields), ...);
-}
-void share(const Communicator& ranks, Scaling& scaling) {
-  auto& [rows, columns, method, weak_diagonal, transversal, unmatched_row, unmatched_column] = scaling;
-  share_fields(ranks, rows, columns, method, weak_diagonal, transversal, unmatched_row, unmatched_column);
-}
-void share(const Communicator& ranks, Analysis& analysis) {
-  auto& [scaling, singletons, tree, ordering, matched, scaling_seconds, ordering_seconds] = analysis;
-  auto& [row_order, column_order, kinds, parent, first, start, row_list, column_list, stages] = tree;
-  share(ranks, scaling);
-  for (Singletons::List* list : {&singletons.leading, &singletons.trailing})
-    share_fields(ranks, list->rows, list->columns, list->entries, list->wave_start);
-  share_fields(ranks, row_order, column_order, kinds, parent, first, start, row_list, column_list, stages);
-  share_fields(ranks, ordering, matched, scaling_seconds, ordering_seconds);
-}
 
 // While rank 0 computes, the other ranks sleep, and it wakes them whenever it has subgraphs for them.
 class RankTeam final : public OrderingTeam {
@@ -36,8 +16,7 @@ class RankTeam final : public OrderingTeam {
   template <class Work>
   void lead(Work work) {
     FirstException failure;
-    const ThreadScope borrowed(
-        std::max(threads_, std::min(threads_ * grid_.node_ranks, omp_get_num_procs())));
+    const ThreadScope borrowed(pooled_threads(grid_.node_ranks));
     failure.guard(work);
     if (resting_) wake();  // Otherwise order() has thrown, and the others are about to check in.
     failure.rethrow();
@@ -51,10 +30,10 @@ class RankTeam final : public OrderingTeam {
 
   int processes() const override { return ranks_.size(); }
 
-  SubgraphOrders order(UpperDissection upper) override {
+  std::vector<Message> order(std::vector<Message> subgraphs) override {
     wake();
     ranks_.any(true);
-    return take_part(std::move(upper));
+    return take_part(std::move(subgraphs));
   }
 
  private:
@@ -68,17 +47,33 @@ class RankTeam final : public OrderingTeam {
     ranks_.wait_idly();
   }
 
-  SubgraphOrders take_part(UpperDissection upper) {
-    for (Graph* graph : {&upper.graph, &upper.patches.graph}) {
-      auto& [rows, index, weight, edge_weight, total_weight] = *graph;
-      share_fields(ranks_, rows, index, weight, edge_weight, total_weight);
-    }
-    share_fields(ranks_, upper.patches.coarse_of, upper.thoroughness, upper.order, upper.subgraphs);
+  // Rank 0 has a message for each rank, and gets their replies. The others have none and get none.
+  std::vector<Message> take_part(std::vector<Message> messages) {
+    const bool leads = ranks_.rank() == 0;
+    Array<Count> lengths;
+    for (const Message& message : messages) lengths.push_back(std::ssize(message));
+    ranks_.broadcast(lengths);
+    if (!leads) messages.emplace_back(lengths[ranks_.rank()]);
+    pass(messages, leads);
+    messages.resize(1);
     const ThreadScope unborrowed(threads_);
-    const SubgraphOrders own = order_subgraphs(upper, ranks_.rank());
-    SubgraphOrders all{ranks_.concatenate(own.vertices), ranks_.concatenate(own.separators)};
+    messages[0] = order_subgraphs(std::move(messages[0]));
+    lengths = ranks_.allgather(Count{std::ssize(messages[0])});
+    for (int r = 1; leads && r < ranks_.size(); ++r) messages.emplace_back(lengths[r]);
+    pass(messages, !leads);
     rest();
-    return all;
+    return messages;
+  }
+
+  // Moves message r of rank 0 to or from the only message of rank r.
+  void pass(std::vector<Message>& messages, bool sending) const {
+    Sends sends;
+    Receives receives;
+    for (int r = ranks_.rank() == 0 ? 1 : 0; r < length(messages); ++r) {
+      const std::span bytes = std::as_writable_bytes(std::span(messages[r]));
+      sending ? sends.push_back({r, bytes}) : receives.push_back({r, bytes});
+    }
+    exchange(ranks_, sends, receives);
   }
 
   const Grid& grid_;
@@ -87,33 +82,14 @@ class RankTeam final : public OrderingTeam {
   bool resting_ = false;
 };
 
-template <class Compute>
-auto once(const Grid& grid, Compute compute) {
-  if (grid.ranks.size() == 1) return compute(nullptr);
-  decltype(compute(nullptr)) result{};
-  RankTeam team(grid);
-  if (grid.ranks.rank() == 0)
-    team.lead([&] { result = compute(&team); });
-  else
-    team.follow();
-  share(grid.ranks, result);
-  return result;
-}
-
 }  // namespace
 
-Analysis analyse_once(const Grid& grid, const Pattern& a, const Exponents& exponents,
-                      const AnalysisRequest& request) {
-  return once(grid, [&](OrderingTeam* team) {
-    AnalysisRequest with_team = request;
-    with_team.ordering.team = team;
-    return analyse(a, exponents, with_team);
-  });
-}
-
-Scaling scale_once(const Grid& grid, const Pattern& a, const Exponents& exponents, bool symmetric,
-                   ScalingMethod method) {
-  return once(grid, [&](OrderingTeam* /*team*/) { return find_scaling(a, exponents, symmetric, method); });
+void on_first_rank(const Grid& grid, const std::function<void(OrderingTeam*)>& work) {
+  RankTeam team(grid);
+  if (grid.ranks.rank() == 0)
+    team.lead([&] { work(&team); });
+  else
+    team.follow();
 }
 
 }  // namespace arborlu::detail

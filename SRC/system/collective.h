@@ -1,17 +1,15 @@
-// The analysis on a grid. Rank 0 computes it, on the cores of the ranks of its node, and every rank gets the
-// result.
+// Work that rank 0 does for all the ranks of a grid.
 #pragma once
 
-#include "analysis/analysis.h"
+#include <functional>
+
+#include "comm/grid.h"
 
 namespace arborlu::detail {
 
-struct Grid;
+class OrderingTeam;
 
-// Every rank orders some subgraphs of a large dissection.
-Analysis analyse_once(const Grid& grid, const Pattern& a, const Exponents& exponents,
-                      const AnalysisRequest& request);
-Scaling scale_once(const Grid& grid, const Pattern& a, const Exponents& exponents, bool symmetric,
-                   ScalingMethod method);
+// Collective. Rank 0 works with the cores of its node's other ranks, which sleep unless the team needs them.
+void on_first_rank(const Grid& grid, const std::function<void(OrderingTeam*)>& work);
 
 }  // namespace arborlu::detail

@@ -26,9 +26,10 @@ struct Rank {
   double distance = 0;             // The largest relative change of A that makes a vector exactly null.
 
   bool fixed_are_null = true;
-  bool complete = true;  // No more are hidden.
-  bool agrees = true;    // The factors agree with A along the other vectors that are nearest to null.
-  double mismatch = 0;   // The estimated relative error of the determinant, after the correction.
+  bool lacks_null_pivot = false;  // They are not, because the search passed one by.
+  bool complete = true;           // No more are hidden.
+  bool agrees = true;   // The factors agree with A along the other vectors that are nearest to null.
+  double mismatch = 0;  // The estimated relative error of the determinant, after the correction.
   Wide<T> correction = 1;
 
   Index nullity() const { return fixed + hidden; }

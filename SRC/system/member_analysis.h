@@ -21,6 +21,9 @@ struct Input {
   Count first = 0;  // The number of the first member, in messages.
   // If this is set, it gives the members a saved analysis, and none is made.
   const std::function<void(Analysed&)>* adopt = nullptr;
+  // If this is set, the one matrix has only the entries of this rank's block. See read_own_rows for the flag.
+  const RowBlocks* blocks = nullptr;
+  bool one_of_each_pair = false;
 };
 
 struct Analysed {
@@ -30,7 +33,9 @@ struct Analysed {
   int base;
   bool may_be_definite;  // Declared indefinite, but with a positive diagonal, so Cholesky is tried first.
   AnalysisRequest request;
-  Array<Index> user_order;  // The request refers to it.
+  Array<Index> user_order;  // The request refers to it. Only rank 0 has it.
+  MappingRequest mapping;
+  std::shared_ptr<const Route<EntryIndex>> images;  // See OwnRows.
 };
 
 // The input's matrices. Throws unless their sizes are within the limits, and they agree in all that members
@@ -43,7 +48,8 @@ std::unique_ptr<Analysed> analyse_members(const Input& input, const Options& opt
                                           const Grid& grid);
 
 // Collective. Moves the arrays of the analysis's scaling to `scaling`.
-std::shared_ptr<const Analysis> analyse_member(const Grid& grid, const Pattern& a, const Exponents& exponents,
-                                               const AnalysisRequest& request, Scaling& scaling);
+std::shared_ptr<const Analysis> analyse_member(const Grid& grid, const Member& member,
+                                               const Exponents& exponents, const AnalysisRequest& request,
+                                               const MappingRequest& mapping, Scaling& scaling);
 
 }  // namespace arborlu::detail

@@ -60,44 +60,48 @@ Tree sized_tree(Offsets size, bool two_lists, bool marked) {
   return tree;
 }
 
-Index sources_of(const Member& member) {
+EntryIndex sources_of(const Member& member) {
   const EntryMap& map = member.matrix->map;
-  return map.source.empty() ? member.entries().size() : length(map.source);
+  return map.source.empty() ? member.entries().size() : entry_count(map.source);
 }
 
-EntryMap join_maps(const Members& members, Index entries) {
+EntryMap join_maps(const Members& members, EntryIndex entries) {
   EntryMap whole;
   whole.mirrored = true;
   Array<Count> first_source(members.size() + 1, 0);
-  bool permuted = false, summed = false;
+  bool permuted = false, has_images = false, summed = false;
   for (Index k = 0; k < length(members); ++k) {
     const EntryMap& map = members[k].matrix->map;
     whole.given += map.given;
     first_source[k + 1] = first_source[k] + sources_of(members[k]);
     whole.mirrored = whole.mirrored && map.mirrored;
+    has_images = has_images || map.mirrored;
     permuted = permuted || !map.source.empty();
     summed = summed || !map.start.empty();
   }
   if (!permuted) return whole;
-  whole.source.resize(narrow(first_source.back(), "the number of entries in both triangles of all members"));
-  if (summed) whole.start.assign(entries + 1, length(whole.source));
+  if (has_images)
+    narrow(whole.given, "the number of entries of all members, of which some are one triangle,");
+  whole.source.resize(
+      narrow_entries(first_source.back(), "the number of entries in both triangles of all members"));
+  if (summed) whole.start.assign(entries + 1, entry_count(whole.source));
   parallel_for(length(members), member_grain, [&](Index k) {
     const Member& member = members[k];
     const EntryMap& map = member.matrix->map;
-    for (Index p = 0; p < sources_of(member); ++p) {
-      const Index source = map.source.empty() ? p : map.source[p];
+    for (EntryIndex p = 0; p < sources_of(member); ++p) {
+      const EntryIndex source = map.source.empty() ? p : map.source[p];
       whole.source[first_source[k] + p] =
-          source >= 0 ? source + member.first_given : source - member.first_given;
+          source < map.given ? source + member.first_given : source - member.first_given;
     }
-    for (Index e = 0; summed && e < member.entries().size(); ++e)
+    for (EntryIndex e = 0; summed && e < member.entries().size(); ++e)
       whole.start[member.first_entry + e] =
-          static_cast<Index>(first_source[k]) + (map.start.empty() ? e : map.start[e]);
+          static_cast<EntryIndex>(first_source[k]) + (map.start.empty() ? e : map.start[e]);
   });
   return whole;
 }
 
 Index total_rows(const Members& members) {
-  return members.empty() ? 0 : members.back().first_row + members.back().order();
+  return members.empty() ? 0 : members.back().first_row + members.back().rows();
 }
 
 // Each wave of the whole is that wave of every member.
@@ -140,17 +144,17 @@ Array<Index> line_up(Members& members) {
   Array<Index> start(1, 0);
   for (Member& member : members) {
     member.first_row = start.back();
-    member.first_entry = std::exchange(
-        entries, narrow(entries + member.matrix->pattern.entries(), "the number of entries of all members"));
+    member.first_entry = std::exchange(entries, narrow_entries(entries + member.matrix->pattern.entries(),
+                                                               "the number of entries of all members"));
     member.first_given = std::exchange(given, given + member.matrix->map.given);
-    start.push_back(start.back() + member.order());
+    start.push_back(start.back() + member.rows());
   }
   return start;
 }
 
 std::shared_ptr<const Canonical> join_matrices(const Members& members) {
   if (members.size() == 1) return members.front().matrix;
-  const Index entries = members.empty() ? 0 : members.back().entries().end;
+  const EntryIndex entries = members.empty() ? 0 : members.back().entries().end;
   Canonical whole{{}, join_maps(members, entries)};
   whole.pattern.start.resize(total_rows(members) + 1);
   whole.pattern.index.resize(entries);
@@ -177,7 +181,7 @@ std::shared_ptr<const Scaling> join_scalings(const Members& members) {
     return {std::shared_ptr<void>(), &members.front().scaling};
   auto whole = std::make_shared<Scaling>();
   whole->rows = whole->columns = Array<double>(total_rows(members), 1.0);
-  whole->transversal.assign(total_rows(members), none);
+  whole->transversal.assign(total_rows(members), no_entry);
   parallel_for(length(members), member_grain, [&](Index k) {
     const Member& member = members[k];
     const Scaling& own = member.scaling;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 
+#include "CplusplusFactor/grid/tree_share.h"
 #include "sparse/canonical.h"
 #include "system/repair.h"
 #include "system/settings.h"
@@ -13,9 +14,11 @@ namespace arborlu::detail {
 
 struct Member {
   // Members with one pattern share these.
-  std::shared_ptr<const Canonical> matrix;
-  std::shared_ptr<const Analysis> analysis;  // Without the arrays of its scaling.
-  std::shared_ptr<const Tree> tree;          // That is replayed: the analysis's, or a search's.
+  std::shared_ptr<const Canonical> matrix{};
+  std::shared_ptr<const Analysis> analysis{};  // Without the arrays of its scaling.
+  std::shared_ptr<const Tree> tree{};          // That is replayed: the analysis's, or a search's.
+  // Null unless its rows are divided among the ranks of a grid. All its arrays are then the rank's own part.
+  std::shared_ptr<const Halo> halo{};
 
   Scaling scaling{};
   bool ever_scaled = false;  // The scaling was made for some values, and not for the pattern alone.
@@ -26,8 +29,10 @@ struct Member {
   Index first_row = 0;
   EntryIndex first_entry = 0, first_given = 0;
 
-  Index order() const { return matrix->pattern.order(); }
-  Range entries() const { return {first_entry, first_entry + length(matrix->pattern.index)}; }
+  Index rows() const { return matrix->pattern.order(); }  // That are here.
+  Index order() const { return halo ? halo->order() : rows(); }
+  Range own_rows() const { return halo ? halo->own() : Range{0, rows()}; }
+  EntryRange entries() const { return {first_entry, first_entry + entry_count(matrix->pattern.index)}; }
   std::shared_ptr<const Tree> analysed_tree() const { return {analysis, &analysis->tree}; }
   void adopt(std::shared_ptr<const Analysis> fresh) {
     analysis = std::move(fresh);
@@ -37,7 +42,7 @@ struct Member {
 
 // Whether its tree eliminates all of it, with no singletons and no block triangular form.
 inline bool is_one_block(const Member& member) {
-  return member.tree->positions() == member.order() && member.tree->stages.empty();
+  return whole_positions(*member.tree) == member.order() && member.tree->stages.empty();
 }
 
 using Members = std::vector<Member>;

@@ -66,6 +66,7 @@ class NullSearch {
 
   // An augmented system has taken the place of the factors that had fixed pivots.
   Index fixed_count(Index k) const { return system_.members()[k].history.augmented ? 0 : fixed_.count(k); }
+  bool may_search(Index k) const { return system_.next_repair(k, Symptom::unstable).kind != Repair::none; }
   Index columns_of(Index k, Index width) const {
     return std::min(width, system_.members()[k].order() - fixed_count(k));
   }
@@ -74,8 +75,8 @@ class NullSearch {
     return static_cast<double>(scramble(scramble(c + 1) + i) >> 11) * 0x1p-52 - 1;
   }
 
-  static void fill_randomly(typename Host::Vector x, Index seed) {
-    for (Count i = 0; W & entry : x) entry = random(i++, seed);
+  void fill_randomly(typename Host::Vector x, Index seed) const {
+    for (Count i = system_.halo().own().begin; W & entry : x) entry = random(i++, seed);
   }
 
   // Returns the relative change of the entries that makes u and v null, or infinity. Entries of the vectors
@@ -85,8 +86,8 @@ class NullSearch {
                           const Bilinear<T>& form) const {
     if (!(form.normwise <= rules_.tolerance)) return INFINITY;
     if (form.distance() <= null_distance<T>) return form.distance();
-    const auto purged = [](typename Host::ConstVector x) {
-      const double noise = std::pow(epsilon<T>, 2.0 / 3) * Host::largest(x);
+    const auto purged = [&](typename Host::ConstVector x) {
+      const double noise = std::pow(epsilon<T>, 2.0 / 3) * a_.largest(x);
       Array<W> result(x.begin(), x.end());
       std::replace_if(
           result.begin(), result.end(), [&](W entry) { return magnitude(entry) <= noise; }, W(0));
@@ -95,6 +96,14 @@ class NullSearch {
     const Bilinear<T> clean = a_.product(k, purged(u), purged(v));
     return clean.componentwise <= rules_.tolerance && clean.distance() <= null_distance<T> ? clean.distance()
                                                                                            : INFINITY;
+  }
+
+  // Where a search took a rounding error for a pivot, that column used up a sound row, and another column was
+  // fixed in its place. The rest is then singular where A is not, which shows in a pair that is null on one
+  // side only. On that side it repeats the vector of the fixed pivot.
+  bool is_one_sided(Index k, typename Host::ConstVector u, const Bilinear<T>& form) const {
+    return !is_symmetric(system_.factored_symmetry()) && form.distance() <= null_distance<T> &&
+           (form.normwise <= rules_.tolerance) != (a_.left_residual(k, u) <= rules_.tolerance);
   }
 
   // The factors turn the unit vector of a fixed pivot into its null vector.
@@ -106,12 +115,12 @@ class NullSearch {
     u_ = v_ = a_.zeros(groups);
     for (const Index k : list)
       for (Index f = 0; f < ranks[k].fixed; ++f) {
-        const Count column = Count{f % groups} * system_.order();
-        v_[column + fixed_.rows[fixed_.start[k] + f]] = u_[column + fixed_.columns[fixed_.start[k] + f]] =
-            fixed_pivot * (1.5 + random(f, 0) / 2);
+        const double weight = fixed_pivot * (1.5 + random(f, 0) / 2);
+        a_.set(v_, fixed_.rows[fixed_.start[k] + f], f % groups, weight);
+        a_.set(u_, fixed_.columns[fixed_.start[k] + f], f % groups, weight);
       }
-    v_ = a_.solve(false, v_);
-    u_ = a_.solve(true, u_);
+    v_ = a_.solve(false, v_, groups);
+    u_ = a_.solve(true, u_, groups);
     for_members(length(list), [&](Index m) {
       const Index k = list[m];
       for (Index c = 0; c < std::min(ranks[k].fixed, groups); ++c) {
@@ -129,11 +138,11 @@ class NullSearch {
       const Index k = list[m];
       for (Index c = 0; c < columns_of(k, width); ++c) {
         const auto x = a_.part(columns, k, c);
-        double& growth = growth_[Count{k} * width + c] = Host::normalise(x);
+        double& growth = growth_[Count{k} * width + c] = a_.normalise(x);
         const auto project = [&] {
           for (Index j = 0; j < c; ++j)
-            Host::subtract(Host::dot(a_.part(columns, k, j), x), a_.part(columns, k, j), x);
-          return Host::normalise(x);
+            Host::subtract(a_.dot(a_.part(columns, k, j), x), a_.part(columns, k, j), x);
+          return a_.normalise(x);
         };
         growth *= project();
         const double rest = project();
@@ -156,10 +165,10 @@ class NullSearch {
     for (const Index k : list)
       for (Index c = 0; c < columns_of(k, width); ++c) fill_randomly(a_.part(v_, k, c), c);
     for (int step = 0; step < iterations; ++step) {
-      orthonormalise(u_ = a_.solve(true, v_), list, width);
-      orthonormalise(v_ = a_.solve(false, u_), list, width);
+      orthonormalise(u_ = a_.solve(true, v_, width), list, width);
+      orthonormalise(v_ = a_.solve(false, u_, width), list, width);
     }
-    if (is_hermitian(system_.factored_symmetry())) image_ = a_.solve(false, v_);
+    if (is_hermitian(system_.factored_symmetry())) image_ = a_.solve(false, v_, width);
   }
 
   // Returns whether the member needs a wider block.
@@ -175,6 +184,10 @@ class NullSearch {
       const Bilinear<T> form = a_.product(k, u, v);
       const double growth = growth_[Count{k} * width + c], distance = distance_to_null(k, u, v, form);
 
+      if (rank.fixed > 0 && is_one_sided(k, u, form)) {
+        rank.lacks_null_pivot = true;
+        return rank.fixed_are_null = false;
+      }
       if (std::isnormal(growth) && distance <= null_distance<T>) {
         null.push_back(c);
         rank.distance = std::max(rank.distance, distance);
@@ -186,9 +199,12 @@ class NullSearch {
       // Where the factors are those of A, this ratio is 1. Otherwise their determinant is off by it.
       const W ratio = form.value * growth;
       rank.mismatch = magnitude(ratio - W(1));
-      rank.agrees = rank.agrees && rank.mismatch <= 0.5;
+      // Factors that have lost three quarters of their digits may also have lost a null vector.
+      const bool is_coarse =
+          rank.mismatch > std::pow(epsilon<T>, 0.25) * std::max(growth, 1.0) && may_search(k);
+      rank.agrees = rank.agrees && rank.mismatch <= 0.5 && !is_coarse;
       if (rank.mismatch > rules_.negligible) rank.correction *= ratio;
-      last_is_tiny = growth * null_level<T>(length(v)) > 1;
+      last_is_tiny = growth * null_level<T>(system_.members()[k].order()) > 1;
     }
     rank.hidden = length(null);
     // In a block triangular form, the null vector of one block can swamp that of another, and be counted
@@ -196,12 +212,12 @@ class NullSearch {
     if (rank.nullity() > 1 && !system_.members()[k].tree->stages.empty()) return rank.fixed_are_null = false;
     // The signs that rounding gave to the zero eigenvalues are those of the factors' inverse on the null
     // space.
-    if (!image_.empty()) {
+    if (is_hermitian(system_.factored_symmetry())) {
       std::vector<std::vector<W>> h(null.size());
       for (Index i = 0; i < rank.hidden; ++i)
         for (Index j = 0; j < rank.hidden; ++j) {
           const Index large = null[std::min(i, j)], small = null[std::max(i, j)];
-          h[i].push_back(conjugate_if(i > j, Host::dot(a_.part(v_, k, large), a_.part(image_, k, small))));
+          h[i].push_back(conjugate_if(i > j, a_.dot(a_.part(v_, k, large), a_.part(image_, k, small))));
         }
       rank.hidden_negative = count_negative(std::move(h));
     }
@@ -209,8 +225,7 @@ class NullSearch {
     rank.complete = null.empty() || null.back() < width - 1;
     if (width < modest_block)
       return !rank.complete || last_is_tiny || rank.mismatch > std::sqrt(rules_.suspect);
-    return !rank.complete && width < widest_block &&
-           system_.next_repair(k, Symptom::unstable).kind == Repair::none;
+    return !rank.complete && width < widest_block && !may_search(k);
   }
 
   System<T>& system_;
@@ -223,21 +238,20 @@ class NullSearch {
 
 // Takes from x the combination of the vectors that leaves its weighted norm least.
 template <class W>
-void minimise_along(Array<W> vectors, const Array<double>& weights, std::span<W> x) {
+void minimise_along(Array<W> vectors, Index count, const Array<double>& weights, std::span<W> x,
+                    const Communicator& ranks) {
   const std::size_t n = x.size();
   const auto dot = [&](std::span<W> p, std::span<W> q) {
     W sum = 0;
     for (std::size_t i = 0; i < n; ++i) sum += conjugate(p[i]) * q[i] * (weights[i] * weights[i]);
-    return sum;
+    return ranks.sum(sum);
   };
-  for (auto rest = std::span(vectors); !rest.empty(); rest = rest.subspan(n)) {
-    const std::span<W> v = rest.first(n);
-    const double square = real_part(dot(v, v));
+  const auto vector = [&](Index j) { return j < count ? std::span(vectors).subspan(j * n, n) : x; };
+  for (Index j = 0; j < count; ++j) {
+    const double square = real_part(dot(vector(j), vector(j)));
     if (!(square > epsilon<W>)) continue;  // It hardly reaches the weighted entries.
-    for (std::size_t first = n; first <= rest.size(); first += n) {
-      const std::span<W> target = first < rest.size() ? rest.subspan(first, n) : x;
-      ScaledSystem<W>::subtract(dot(v, target) * (1 / square), v, target);
-    }
+    for (Index later = j + 1; later <= count; ++later)
+      ScaledSystem<W>::subtract(dot(vector(j), vector(later)) * (1 / square), vector(j), vector(later));
   }
 }
 
@@ -260,41 +274,42 @@ Cells<Membership> test_range(System<T>& system, const MemberList& list, const Eq
   const bool adjoint = equations.operation != ARBORLU_NO_TRANSPOSE;
   HostColumns<T> b = a.download(equations);
   for (const Index k : list)
-    for (Index c = 0; c < equations.columns; ++c) Host::normalise(a.part(b, k, c));
-  HostColumns<T> y = a.solve(adjoint, b), along_fixed = a.zeros(equations.columns);
+    for (Index c = 0; c < equations.columns; ++c) a.normalise(a.part(b, k, c));
+  HostColumns<T> y = a.solve(adjoint, b, equations.columns), along_fixed = a.zeros(equations.columns);
 
   // A fixed unknown is the share of b along that pivot's left null vector, over the pivot.
-  for (Count c = 0; c < equations.columns; ++c)
-    for (const Index i : adjoint ? fixed.rows : fixed.columns)
+  for (const Index i : system.halo().own_of(adjoint ? fixed.rows : fixed.columns))
+    for (Count c = 0; c < equations.columns; ++c)
       along_fixed[c * system.order() + i] = y[c * system.order() + i] * (double{fixed_pivot} * fixed_pivot);
-  if (!fixed.rows.empty()) along_fixed = a.solve(!adjoint, along_fixed);
+  if (!fixed.rows.empty()) along_fixed = a.solve(!adjoint, along_fixed, equations.columns);
 
   Cells<Membership> found(Count{system.member_count()} * equations.columns, Membership::in_range);
   for_members(length(list), [&](Index m) {
-    const Index k = list[m], n = system.members()[k].order();
+    const Index k = list[m], n = system.members()[k].rows();
     const Rank<T>& rank = *system.evidence(k).rank;
     const auto hidden = [&](bool left, Index j) {
       return std::span(left != adjoint ? rank.left : rank.right).subspan(Count{j} * n, n);
     };
     for (Index c = 0; c < equations.columns; ++c) {
       const auto rhs = a.part(b, k, c), x = a.part(y, k, c);
-      const double size = Host::largest(x);
+      const double size = a.largest(x);
       const Array<Wide<T>> first(x.begin(), x.end());
       for (int pass = 0; pass < 2; ++pass)
         for (Index j = 0; j < rank.hidden; ++j)
-          Host::subtract(Host::dot(hidden(false, j), x), hidden(false, j), x);
-      const bool is_polluted = Host::largest(x) < size / 100;
+          Host::subtract(a.dot(hidden(false, j), x), hidden(false, j), x);
+      const bool is_polluted = a.largest(x) < size / 100;
       const auto has_share = [&](typename Host::ConstVector u) {
         const Bilinear<T> form = adjoint ? a.product(k, x, u) : a.product(k, u, x);
         double whole = 0;
         for (Index i = 0; i < n; ++i) whole += magnitude(u[i]) * magnitude(rhs[i]);
+        whole = system.ranks().sum(whole);
         const double allowance = null_distance<T> * form.spread + 2 * rank.distance * form.bound;
-        const double share = magnitude(Host::dot(u, rhs) - conjugate_if(adjoint, form.value));
+        const double share = magnitude(a.dot(u, rhs) - conjugate_if(adjoint, form.value));
 
         const double gross =
-            gross_share * std::max(whole, Host::largest(u) * Host::largest(rhs)) + epsilon<T> * allowance;
+            gross_share * std::max(whole, a.largest(u) * a.largest(rhs)) + epsilon<T> * allowance;
         return share > level * whole + allowance ||
-               std::min(share, magnitude(Host::dot(u, rhs))) > level * whole + gross;
+               std::min(share, magnitude(a.dot(u, rhs))) > level * whole + gross;
       };
       bool outside = rank.fixed > 0 && has_share(a.part(along_fixed, k, c));
       const auto has_hidden_share = [&] {
@@ -307,8 +322,8 @@ Cells<Membership> test_range(System<T>& system, const MemberList& list, const Eq
       // that they do.
       if (!outside && rank.hidden > 0) {
         std::ranges::copy(first, x.begin());
-        minimise_along(adjoint ? rank.left : rank.right,
-                       a.weigh(k, adjoint ? rank.right : rank.left, adjoint), x);
+        minimise_along(adjoint ? rank.left : rank.right, rank.hidden,
+                       a.weigh(k, adjoint ? rank.right : rank.left, adjoint), x, system.ranks());
         outside = has_hidden_share();
       }
       found[Count{k} * equations.columns + c] = outside       ? Membership::outside

@@ -3,6 +3,7 @@
 #include "CplusplusFactor/cpu/cpu_backend.h"
 #include "CplusplusFactor/cuda/cuda_backend.h"
 #include "base/parallel.h"
+#include "comm/finalize.h"
 #include "comm/grid.h"
 
 namespace arborlu::detail {
@@ -13,26 +14,50 @@ constexpr double gpu_setup_seconds = 4e-3;  // Streams, allocations and uploads 
 constexpr double upload_seconds = 4e-9;     // For each row of each front.
 constexpr Count gpu_likely_entries = 200000;
 
-// Starting CUDA can cost more than the GPU saves, so the card is looked at only if a fast one would win.
-std::unique_ptr<Device> gpu_if_quicker(const Members& members, Workload work, Count factorizations,
-                                       Index place) {
+// The predicted seconds of the factorizations, on the busiest rank.
+struct Forecast {
+  double cpu;
+  double gpu_without_flops, flops;
+
+  double gpu(double flop_seconds) const { return gpu_without_flops + flops * flop_seconds; }
+};
+
+Forecast forecast(const Members& members, Workload work, Count factorizations, const Communicator& ranks) {
   const auto count = static_cast<double>(std::max<Count>(factorizations, 1));
   const auto forest = join_trees(members);
   const Tree& tree = *forest;
-  const double cpu =
-      count * predicted_seconds(tree, cpu_costs(omp_get_max_threads()), work.weight / (work.single ? 2 : 1));
-  if (cpu <= gpu_setup_seconds) return nullptr;
-  CostModel costs = gpu_costs();
-  const auto on_gpu = [&] {
-    return count * predicted_seconds(tree, costs, work.weight) + gpu_setup_seconds +
-           upload_seconds * static_cast<double>(tree.start.back() + tree.positions());
-  };
-  if (const double gpu = on_gpu(); gpu >= cpu || (gpu + cuda_start_seconds >= cpu && !cuda::is_started()))
+  double shared = 0;
+  if (tree.share)
+    for (const Index t : tree.share->shared) {
+      const TopFront::Head& head = tree.share->top[t].head;
+      shared += front_flops(head.pivots, head.updates) / head.group.size();
+    }
+  const CostModel cpu = cpu_costs(omp_get_max_threads());
+  CostModel gpu = gpu_costs();
+  gpu.flop = 0;
+  const double cpu_weight = work.weight / (work.single ? 2 : 1);
+  return {ranks.maximum(count * (predicted_seconds(tree, cpu, cpu_weight) + cpu_weight * shared * cpu.flop)),
+          ranks.maximum(count * predicted_seconds(tree, gpu) + gpu_setup_seconds +
+                        upload_seconds * static_cast<double>(tree.start.back() + tree.positions())),
+          ranks.maximum(count * work.weight * (cost_of(tree).flops + shared))};
+}
+
+// Starting CUDA can cost more than the GPU saves, so the card is looked at only if a fast one would win.
+std::unique_ptr<Device> gpu_if_quicker(const Forecast& times, bool single, Index place) {
+  if (const double gpu = times.gpu(gpu_costs().flop);
+      gpu >= times.cpu || (gpu + cuda_start_seconds >= times.cpu && !cuda::is_started()))
     return nullptr;
   std::unique_ptr<Device> gpu = cuda::make_device(place);
-  costs.flop = 1 / cuda::flop_rate(*gpu, work.single);
-  if (on_gpu() >= cpu) return nullptr;
+  if (times.gpu(1 / cuda::flop_rate(*gpu, single)) >= times.cpu) return nullptr;
   cuda::load_libraries();
+  return gpu;
+}
+
+// A CUDA-aware MPI closes the other ranks' memory in MPI_Finalize, and Open MPI prints warnings if no GPU is
+// current then. The library leaves none current for a program that has chosen none.
+std::unique_ptr<Device> ready_for_mpi(std::unique_ptr<Device> gpu, const Grid& grid) {
+  if (grid.ranks.is_cuda_aware() && grid.ranks.size() > 1)
+    transport::before_finalize(cuda::selector_of(*gpu));
   return gpu;
 }
 
@@ -52,19 +77,23 @@ std::unique_ptr<Device> choose_device(const Options& options, arborlu_memory mem
                                       Workload work, const Grid& grid) {
   const arborlu_device wanted = options.analysis.device;
   const Index place = grid.ranks.size() == 1 ? none : grid.node_rank;
-  if (wanted == ARBORLU_DEVICE_GPU) return cuda::make_device(place);
+  if (wanted == ARBORLU_DEVICE_GPU) return ready_for_mpi(cuda::make_device(place), grid);
   std::unique_ptr<Device> gpu;
   if (wanted == ARBORLU_DEVICE_AUTO) {
+    const bool stays = grid.ranks.any(memory == ARBORLU_DEVICE_MEMORY);
+    const bool is_divided = !members.empty() && members.front().halo;
+    const std::optional<Forecast> times =
+        stays ? std::nullopt
+              : std::optional(forecast(members, work, options.analysis.factorizations,
+                                       is_divided ? grid.ranks : Communicator()));
     try {
-      gpu = memory == ARBORLU_DEVICE_MEMORY
-                ? cuda::make_device(place)
-                : gpu_if_quicker(members, work, options.analysis.factorizations, place);
+      gpu = stays ? cuda::make_device(place) : gpu_if_quicker(*times, work.single, place);
     } catch (const Error&) {
       gpu = nullptr;
     }
   }
   // The ranks of a grid must round alike, so they take a GPU only if all do.
-  if (!grid.ranks.any(!gpu)) return gpu;
+  if (!grid.ranks.any(!gpu)) return ready_for_mpi(std::move(gpu), grid);
   return options.resources.memory_limit == 0 ? cpu::make_device(grid.memory) : cpu::make_device();
 }
 

@@ -18,7 +18,7 @@ bool gpu_is_likely(arborlu_device wanted, arborlu_memory memory, Count entries);
 std::future<void> anticipate_gpu(arborlu_device wanted, arborlu_memory memory, Count entries);
 
 struct Workload {
-  double weight;  // The real flops that this rank does for each of the tree's.
+  double weight;  // The real flops for each of the tree's.
   bool single;    // Whether they are in single precision.
 };
 

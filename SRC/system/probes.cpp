@@ -10,6 +10,12 @@ constexpr int probe_rounds = 3;
 // that in all the probe's columns about once in ten million times.
 constexpr double luck = 5e-3;
 
+// Each rank of a grid draws its own numbers, or b would repeat from block to block, and miss some null
+// vectors.
+std::uint32_t seed_of(const Communicator& ranks, std::uint32_t round) {
+  return round + (probe_rounds + 1) * static_cast<std::uint32_t>(ranks.rank());
+}
+
 }  // namespace
 
 // A multiplier is large only below a small pivot or after growth, and growth shows in later pivots.
@@ -23,13 +29,15 @@ bool has_small_growth(System<T>& system, Index member) {
 }
 
 // A null vector leaves a pivot of rounding size, divided by the square of its entry there. Where that entry
-// is small, an earlier pivot is.
+// is small, an earlier pivot is. In a mesh with constant coefficients the errors of all rows have one sign,
+// and add up in that pivot. The errors of mixed or compressed factors have no such bound.
 template <class T>
 bool has_clear_pivots(System<T>& system, Index member) {
   FactorStore<T>& store = system.factored();
+  if (store.is_mixed()) return false;
   const PivotSummary& pivots = store.summaries()[member];
-  return pivots.smallest >= std::cbrt(store.precision()) &&
-         pivots.smallest >= 1e5 * store.precision() * pivots.largest;
+  const double errors = std::max(1e5 * epsilon<T>, 4 * null_distance<T> * system.members()[member].order());
+  return pivots.smallest >= std::cbrt(epsilon<T>) && pivots.smallest >= errors * pivots.largest;
 }
 
 template <class T>
@@ -37,13 +45,15 @@ void measure_accuracy(System<T>& system, MemberList list) {
   FactorStore<T>& store = system.factored();
   // Substitution alone is backward stable.
   for (const Index k : list)
-    if (system.members()[k].tree->positions() == 0) system.evidence(k).accuracy = Accuracy::sharp;
+    if (whole_positions(*system.members()[k].tree) == 0) system.evidence(k).accuracy = Accuracy::sharp;
   std::erase_if(list, [&](Index k) { return system.evidence(k).accuracy != Accuracy::unknown; });
   if (list.empty()) return;
   DeviceMatrix<T>& a = system.matrix();
   const Rules rules = Rules::of<T>(0);
   const Columns<T> b{system.workspace(2 + Refinement<T>::vectors), a.order()}, x = b.from(1);
-  a.backend().for_rows(a.order(), 1, FillRandom<T>{{a.column_scale(ARBORLU_NO_TRANSPOSE), 0}, false, 0, x});
+  a.backend().for_rows(
+      a.order(), 1,
+      FillRandom<T>{{a.column_scale(ARBORLU_NO_TRANSPOSE), 0}, false, seed_of(a.ranks(), 0), x});
   a.subtract_product(ARBORLU_NO_TRANSPOSE, {}, x, b, 1);
   Refinement<T> solve(system, rules, {ARBORLU_NO_TRANSPOSE, b, x, 1}, b.from(2).values);
   const Cells<Errors> first = solve.errors();
@@ -82,9 +92,10 @@ void probe_regularity(System<T>& system, MemberList list) {
   Array<double> mismatch(system.member_count(), 0.0), last(system.member_count(), double{INFINITY});
   for (const Index k : list) system.evidence(k).probed = true;
   for (std::uint32_t round = 0; round < probe_rounds && !list.empty(); ++round) {
-    a.backend().for_rows(a.order(), probe_columns,
-                         round == 0 ? FillRandom<T>{{a.row_scale(ARBORLU_NO_TRANSPOSE), 0}, true, 1, b}
-                                    : FillRandom<T>{weights, false, 1 + round, b});
+    a.backend().for_rows(
+        a.order(), probe_columns,
+        round == 0 ? FillRandom<T>{{a.row_scale(ARBORLU_NO_TRANSPOSE), 0}, true, seed_of(a.ranks(), 1), b}
+                   : FillRandom<T>{weights, false, seed_of(a.ranks(), 1 + round), b});
     Refinement<T> solve(system, rules, {ARBORLU_NO_TRANSPOSE, b, x, probe_columns},
                         x.from(probe_columns).values, weights);
     if (round > 0) {

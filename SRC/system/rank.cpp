@@ -14,7 +14,7 @@ void probe_rank(System<T>& system, const MemberList& list) {
     if (system.evidence(k).rank || system.evidence(k).probed || member.fault.failed()) continue;
     // Singletons are nonzero entries of A, so a matrix of nothing else is regular, even if its inverse
     // overflows.
-    if (member.tree->positions() == 0)
+    if (whole_positions(*member.tree) == 0)
       system.learn_rank(k, {});
     else if (store.fixed_pivots().count(k) == 0 || member.history.augmented)
       unprobed.push_back(k);
@@ -42,7 +42,7 @@ Symptoms examine_rank(System<T>& system, const MemberList& list, double mismatch
     if (symptoms[k] != Symptom::none) continue;
     const Rank<T>& rank = *system.evidence(k).rank;
     if (!rank.fixed_are_null)
-      symptoms[k] = Symptom::false_null_pivots;
+      symptoms[k] = rank.lacks_null_pivot ? Symptom::missed_null_pivot : Symptom::false_null_pivots;
     else if (!rank.complete || !rank.agrees)
       symptoms[k] = Symptom::unstable;
   }

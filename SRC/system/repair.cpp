@@ -1,5 +1,6 @@
 #include "system/repair.h"
 
+#include <algorithm>
 #include <array>
 
 namespace arborlu::detail {
@@ -22,17 +23,25 @@ Repair next_search(const History& history, const Circumstances& circumstances) {
 
 }  // namespace
 
+bool has_bad_pivot(const PivotSummary& pivots, bool broke_down, double zero) {
+  // A huge multiplier comes from a pivot that is at least this small, or makes one that is as large.
+  constexpr double doubtful = 1e-3;
+  return broke_down ? !(pivots.smallest > doubtful * std::max(1.0, pivots.largest)) : pivots.smallest < zero;
+}
+
 Repair next_repair(Symptom symptom, const History& history, const Circumstances& circumstances) {
   const Repair search = next_search(history, circumstances);
   if (symptom == Symptom::breakdown) return history.searches == 0 ? search : Repair{};
   if (symptom == Symptom::not_definite)
     return {!history.scaled ? Repair::rescale : circumstances.mixed ? Repair::promote : Repair::none};
   const bool exhausted = circumstances.repair_limit != none && history.repairs >= circumstances.repair_limit;
-  if (symptom == Symptom::none || exhausted) return {};
+  if (symptom == Symptom::none || (exhausted && !circumstances.is_unasked)) return {};
+  if (circumstances.may_tighten && (symptom == Symptom::inaccurate || symptom == Symptom::imprecise))
+    return {Repair::tighten};
   if (circumstances.mixed) return {Repair::promote};
   // Each singular block has a null pivot, but the entries between them can leave the whole fewer null vectors
   // than that.
-  const bool about_rank = symptom == Symptom::unstable || symptom == Symptom::false_null_pivots;
+  const bool about_rank = symptom == Symptom::unstable || fixed_wrong_pivots(symptom);
   if (circumstances.has_blocks && symptom != Symptom::doubtful && history.searches >= (about_rank ? 1 : 2))
     return {Repair::join_blocks};
   switch (symptom) {
@@ -49,6 +58,11 @@ Repair next_repair(Symptom symptom, const History& history, const Circumstances&
       // Marks that a search made for other values prove nothing.
       strict.fixes_null_pivots = history.searches == 0;
       return strict;
+    }
+    case Symptom::missed_null_pivot: {
+      Repair generous = search;
+      if (search.kind == Repair::search && search.fixes_null_pivots) generous.null_margin = wide_null_margin;
+      return generous;
     }
     default: return search;
   }

@@ -13,8 +13,21 @@ enum class Symptom {
   doubtful,    // The matrix may be singular, which only full precision and the values' own scaling can show.
   unstable,    // Tiny pivots hide null vectors, or let them into x.
   false_null_pivots,  // A pivot that was fixed as null is not.
+  missed_null_pivot,  // Rounding errors lifted a null pivot so far that another was fixed in its place.
   not_definite,       // Cholesky met a pivot that is not positive.
 };
+
+inline bool fixed_wrong_pivots(Symptom symptom) {
+  return symptom == Symptom::false_null_pivots || symptom == Symptom::missed_null_pivot;
+}
+
+struct PivotSummary {
+  Count negative;
+  double smallest, largest;
+};
+
+// Whether a member has a pivot below `zero` or, if some member `broke_down`, one that may be the cause.
+bool has_bad_pivot(const PivotSummary& pivots, bool broke_down, double zero);
 
 constexpr Index searches_on_ladder = 4;
 
@@ -35,12 +48,15 @@ struct Circumstances {
   bool mixed;     // The factors have less precision than the matrix.
   bool definite;  // As declared. Cholesky needs no search.
   bool may_augment;
-  Index repair_limit;       // none for no limit
-  bool has_blocks = false;  // Only the diagonal blocks of a block triangular form are factored.
+  Index repair_limit;        // none for no limit
+  bool has_blocks = false;   // Only the diagonal blocks of a block triangular form are factored.
+  bool may_tighten = false;  // The factors are compressed, and a tighter tolerance could show.
+  bool is_unasked =
+      false;  // They are compressed only for lack of memory, so no limit holds their repair back.
 };
 
 struct Repair {
-  enum Kind { none, promote, rescale, search, join_blocks, augment };
+  enum Kind { none, tighten, promote, rescale, search, join_blocks, augment };
   Kind kind = none;
 
   // Of a search:
@@ -48,6 +64,7 @@ struct Repair {
   double threshold = 0;
   ScalingMethod scaling = ScalingMethod::automatic;
   bool fixes_null_pivots = true;
+  double null_margin = 1;  // Pivots of up to this many times the usual rounding errors count as null.
 
   bool operator==(const Repair&) const = default;
 };
@@ -55,6 +72,10 @@ struct Repair {
 // A lax threshold spares a weak diagonal its delays. Under it, growth can lift a null pivot above the level
 // of rounding errors.
 constexpr double firm_threshold = 0.01;
+
+// An ill-conditioned block magnifies the rounding errors of a null pivot that follows it. What a search fixes
+// is verified, so too wide a margin costs only another search.
+constexpr double wide_null_margin = 1e4;
 
 Repair next_repair(Symptom symptom, const History& history, const Circumstances& circumstances);
 

@@ -10,13 +10,14 @@ template <class T>
 ScaledSystem<T>::ScaledSystem(System<T>& system)
     : system_(system),
       values_(system.matrix().download_values()),
-      scaling_(join_scalings(system.members())) {}
+      scaling_(join_scalings(system.members())),
+      column_scale_(system.halo().extended(scaling_->columns)) {}
 
 template <class T>
 typename ScaledSystem<T>::Vector ScaledSystem<T>::part(HostColumns<T>& columns, Index member,
                                                        Index column) const {
   const Member& own = system_.members()[member];
-  return std::span(columns).subspan(Count{column} * system_.order() + own.first_row, own.order());
+  return std::span(columns).subspan(Count{column} * system_.order() + own.first_row, own.rows());
 }
 
 template <class T>
@@ -36,8 +37,21 @@ HostColumns<T> ScaledSystem<T>::download(const Equations<T>& equations) const {
 }
 
 template <class T>
-HostColumns<T> ScaledSystem<T>::solve(bool adjoint, const HostColumns<T>& columns) const {
-  const Count n = system_.order(), count = std::ssize(columns) / n;
+void ScaledSystem<T>::upload(const HostColumns<T>& solutions, const Equations<T>& equations) const {
+  const Count n = system_.order();
+  const Array<double>& scale =
+      equations.operation == ARBORLU_NO_TRANSPOSE ? scaling_->columns : scaling_->rows;
+  Array<T> column(n);
+  for (Index c = 0; c < equations.columns; ++c) {
+    for (Count i = 0; i < n; ++i)
+      column[i] = T(conjugate_if(equations.operation == ARBORLU_TRANSPOSE, solutions[c * n + i] * scale[i]));
+    system_.device().download(equations.x.from(c).values, column.data(), n);
+  }
+}
+
+template <class T>
+HostColumns<T> ScaledSystem<T>::solve(bool adjoint, const HostColumns<T>& columns, Index count) const {
+  const Count n = system_.order();
   const Array<double>&rows = adjoint ? scaling_->columns : scaling_->rows,
         &unknowns = adjoint ? scaling_->rows : scaling_->columns;
   const Index width = pass_width(system_.device(), system_.grid().ranks, count, system_.pass_cost(true));
@@ -60,6 +74,18 @@ HostColumns<T> ScaledSystem<T>::solve(bool adjoint, const HostColumns<T>& column
   return result;
 }
 
+// The factors turn the unit vector of a fixed pivot into its null vector.
+template <class T>
+HostColumns<T> ScaledSystem<T>::fixed_null_vectors(const MemberList& list, bool adjoint, Index count) const {
+  if (count == 0) return {};
+  const FixedPivots& fixed = system_.factored().fixed_pivots();
+  HostColumns<T> units = zeros(count);
+  for (const Index k : list)
+    for (Index f = 0; f < std::min(count, system_.evidence(k).rank->fixed); ++f)
+      set(units, (adjoint ? fixed.columns : fixed.rows)[fixed.start[k] + f], f, fixed_pivot);
+  return solve(adjoint, units, count);
+}
+
 template <class T>
 Bilinear<T> ScaledSystem<T>::product(Index member, ConstVector u, ConstVector v) const {
   using Extended = std::conditional_t<is_complex<T>, Complex<long double>, long double>;
@@ -69,7 +95,10 @@ Bilinear<T> ScaledSystem<T>::product(Index member, ConstVector u, ConstVector v)
   };
   const Member& own = system_.members()[member];
   const Pattern& a = own.matrix->pattern;
-  const double *rows = &scaling_->rows[own.first_row], *columns = &scaling_->columns[own.first_row];
+  const double largest_entry = largest(v);
+  const Array<Wide<T>> extended =
+      own.halo ? own.halo->extended(Array<Wide<T>>(v.begin(), v.end())) : Array<Wide<T>>();
+  if (own.halo) v = extended;
   std::vector<Sums> parts(divide_up<Count>(a.order(), row_grain));
   parallel_ranges(a.order(), row_grain, [&](Count begin, Count end) {
     Sums& sums = parts[begin / row_grain];
@@ -77,10 +106,10 @@ Bilinear<T> ScaledSystem<T>::product(Index member, ConstVector u, ConstVector v)
       Extended sum = 0;
       double size = 0, norm = 0;
       for (Count e = a.start[i]; e < a.start[i + 1]; ++e) {
-        const Wide<T> entry = Wide<T>(values_[own.first_entry + e]) * rows[i] * columns[a.index[e]];
-        sum += Extended(entry) * Extended(v[a.index[e]]);
-        size += magnitude(entry * v[a.index[e]]);
-        norm += magnitude(entry);
+        const Wide<T> value = entry(own, i, e);
+        sum += Extended(value) * Extended(v[a.index[e]]);
+        size += magnitude(value * v[a.index[e]]);
+        norm += magnitude(value);
       }
       const double residual = magnitude(Wide<T>(sum)), term = magnitude(u[i]) * size;
       sums.value += Extended(conjugate(u[i])) * sum;
@@ -91,36 +120,58 @@ Bilinear<T> ScaledSystem<T>::product(Index member, ConstVector u, ConstVector v)
       if (residual > 0) sums.componentwise = std::max(sums.componentwise, residual / size);
     }
   });
-  Sums all;
-  for (const Sums& sums : parts)
-    all = {all.value + sums.value,        all.bound + sums.bound,
-           all.squares + sums.squares,    std::max(all.residual, sums.residual),
-           std::max(all.norm, sums.norm), std::max(all.componentwise, sums.componentwise)};
+  const auto merged = [](const Sums& all, const Sums& sums) {
+    return Sums{all.value + sums.value,        all.bound + sums.bound,
+                all.squares + sums.squares,    std::max(all.residual, sums.residual),
+                std::max(all.norm, sums.norm), std::max(all.componentwise, sums.componentwise)};
+  };
+  const Sums all = system_.ranks().fold(std::accumulate(parts.begin(), parts.end(), Sums(), merged), merged);
   return {Wide<T>(all.value), all.bound, std::sqrt(all.squares),
-          all.residual == 0 ? 0 : all.residual / (all.norm * largest(v)), all.componentwise};
+          all.residual == 0 ? 0 : all.residual / (all.norm * largest_entry), all.componentwise};
+}
+
+template <class T>
+double ScaledSystem<T>::left_residual(Index member, ConstVector u) const {
+  struct Sums {
+    Wide<T> product;
+    double norm;
+  };
+  const Member& own = system_.members()[member];
+  const Pattern& a = own.matrix->pattern;
+  const auto add = [](Sums& to, const Sums& from) { to = {to.product + from.product, to.norm + from.norm}; };
+  Array<Sums> columns(own.halo ? own.halo->columns() : a.order(), Sums{0, 0});
+  for (Index i = 0; i < a.order(); ++i)
+    for (Count e = a.start[i]; e < a.start[i + 1]; ++e)
+      add(columns[a.index[e]], {conjugate(u[i]) * entry(own, i, e), magnitude(entry(own, i, e))});
+  if (own.halo) own.halo->collect(columns, add);
+  std::array<double, 2> most{};
+  for (const Sums& sums : columns)
+    most = {std::max(most[0], magnitude(sums.product)), std::max(most[1], sums.norm)};
+  const double residual = system_.ranks().maximum(most[0]), norm = system_.ranks().maximum(most[1]);
+  return residual == 0 ? 0 : residual / (norm * largest(u));
 }
 
 template <class T>
 Array<double> ScaledSystem<T>::weigh(Index member, ConstVector u, bool adjoint) const {
   const Member& own = system_.members()[member];
   const Pattern& a = own.matrix->pattern;
-  Array<double> sums(a.order(), 0.0), weights = sums;
+  Array<double> sums(a.order(), 0.0), weights(own.halo && !adjoint ? own.halo->columns() : a.order(), 0.0);
   for (std::size_t i = 0; i < u.size(); ++i) sums[i % sums.size()] += magnitude(u[i]);
+  if (own.halo && adjoint) sums = own.halo->extended(std::move(sums));
   for (Index i = 0; i < a.order(); ++i)
     for (Count e = a.start[i]; e < a.start[i + 1]; ++e) {
       const Index j = a.index[e];
-      weights[adjoint ? i : j] += magnitude(Wide<T>(values_[own.first_entry + e])) *
-                                  scaling_->rows[own.first_row + i] * scaling_->columns[own.first_row + j] *
-                                  sums[adjoint ? j : i];
+      weights[adjoint ? i : j] += magnitude(entry(own, i, e)) * sums[adjoint ? j : i];
     }
+  if (own.halo && !adjoint) own.halo->collect(weights, [](double& weight, double other) { weight += other; });
   return weights;
 }
 
 template <class T>
-Wide<T> ScaledSystem<T>::dot(ConstVector x, ConstVector y) {
+Wide<T> ScaledSystem<T>::dot(ConstVector x, ConstVector y) const {
   Wide<T> sum = 0;
   for (std::size_t i = 0; i < x.size(); ++i) sum += conjugate(x[i]) * y[i];
-  return sum;
+  return system_.ranks().sum(sum);
 }
 
 template <class T>
@@ -129,15 +180,15 @@ void ScaledSystem<T>::subtract(Wide<T> factor, ConstVector x, Vector y) {
 }
 
 template <class T>
-double ScaledSystem<T>::largest(ConstVector x) {
+double ScaledSystem<T>::largest(ConstVector x) const {
   Maxima found{};
   for (const Wide<T> entry : x) found.raise(0, rough_magnitude(entry));
-  return found.value[0];
+  return system_.ranks().maximum(found.value[0]);
 }
 
 // Dividing by the largest entry first keeps the squares in range.
 template <class T>
-double ScaledSystem<T>::normalise(Vector x) {
+double ScaledSystem<T>::normalise(Vector x) const {
   const double size = largest(x);
   if (!std::isnormal(size)) return size;
   for (Wide<T>& entry : x) entry = entry * (1 / size);

@@ -23,6 +23,8 @@ struct AnalysisOptions {
   bool mixed = false;
   Count factorizations = 0;
   bool only_equilibrates = false;  // No matching may scale a small diagonal up. Least squares sets this.
+  arborlu_choice compress = ARBORLU_AUTO;
+  double compression_tolerance = 0;
 };
 
 // The options that decide verdicts and repairs. Every call reads them.
@@ -62,7 +64,7 @@ using Reports = std::vector<MemberReport>;
 // The solver writes these, and never reads them to decide anything.
 class Statistics {
  public:
-  static constexpr int count = ARBORLU_STAT_BLOCKS + 1;
+  static constexpr int count = ARBORLU_STAT_SAVED_BYTES + 1;
 
   double operator[](arborlu_statistic which) const { return values_[which]; }
   template <class Number>

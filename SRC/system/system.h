@@ -67,7 +67,11 @@ class System final : public FactoredOperator<T> {
   Repair next_repair(Index member, Symptom symptom) const;
   std::vector<MemberRepair> choose_repairs(const Symptoms& symptoms) const;
   void repair(std::vector<MemberRepair> repairs);
-  void promote();  // From mixed precision to full, until the next analysis.
+  void promote();  // The factors are exact and have full precision from now on, until the next analysis.
+  // For results that nothing refines, and which the caller expects to have full precision.
+  void end_unasked_compression() {
+    store_.compression().is_unasked() ? promote() : store_.compression().bar();
+  }
 
   // Orders the listed members as whole matrices, with no block triangular form, until the next analysis.
   // Loses the factors if any had one.
@@ -86,6 +90,8 @@ class System final : public FactoredOperator<T> {
     return members_where(member_count(), [&](Index k) { return !members()[k].fault.failed(); });
   }
   Evidence<T>& evidence(Index member) { return evidence_[member]; }
+  // Whether the factorization left a pivot of rounding size that it did not fix, as far as that is known.
+  bool has_unfixed_null_pivot(Index member);
   void learn_rank(Index member, Rank<T> rank);
 
   // The last that came with regular members, for any values.
@@ -94,7 +100,9 @@ class System final : public FactoredOperator<T> {
   // Whether the caller has seen a single factor since it last asked for a factorization.
   bool& has_shown_factors() { return has_shown_factors_; }
 
-  Index order() const { return matrix_.order(); }
+  Index order() const { return matrix_.order(); }  // The rows that are here.
+  const Halo& halo() const { return matrix_.halo(); }
+  const Communicator& ranks() const { return matrix_.ranks(); }
   Symmetry factored_symmetry() const { return symmetry_; }
   Device& device() const { return matrix_.device(); }
   Grid& grid() const { return grid_; }
@@ -117,10 +125,13 @@ class System final : public FactoredOperator<T> {
     return std::count_if(members().begin(), members().end(), test);
   }
 
+  const T* with_images(const T* values);
   void find_invalid_values();
   void find_asymmetric_members();
   void find_singular_structures();
   void make_factors();
+  bool may_factor_ahead() const;
+  typename DeviceMatrix<T>::Loaded load_and_factor(const T* values);
   Symptoms diagnose(int flags);
   void plan();
   void describe_factors();
@@ -140,7 +151,9 @@ class System final : public FactoredOperator<T> {
   MakeFallback<T> make_fallback_;
   DeviceMatrix<T> matrix_;
   std::unique_ptr<Border<T>> border_;
-  Buffer<T> workspace_, staging_;
+  std::optional<EntryRoute> images_;  // See OwnRows.
+  std::optional<Courier<T>> courier_;
+  Buffer<T> workspace_, staging_, given_;
   FactorStore<T> store_;
   std::unique_ptr<Fallback<T>> augmented_;
   Symmetry symmetry_;  // As factored.

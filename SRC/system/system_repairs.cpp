@@ -2,7 +2,7 @@
 // them.
 #include "CplusplusFactor/adapters/engines.h"
 #include "base/stopwatch.h"
-#include "system/collective.h"
+#include "system/divided_member.h"
 #include "system/system.h"
 
 namespace arborlu::detail {
@@ -29,8 +29,9 @@ Analyses analyse_again(System<T>& system, const MemberList& list, const Analysis
   for_members(length(list), [&](Index k) {
     const Member& member = system.members()[list[k]];
     Scaling unused;
-    analyses[k] = analyse_member(system.grid(), member.matrix->pattern,
-                                 has_values ? exponents_of(member, values) : Exponents(), request, unused);
+    analyses[k] =
+        analyse_member(system.grid(), member, has_values ? exponents_of(member, values) : Exponents(),
+                       request, system.analysed().mapping, unused);
   });
   ProgressScope::finish();
   return analyses;
@@ -48,9 +49,9 @@ std::shared_ptr<const Tree> forest_of(const Members& members, const MemberList& 
 // it are left in `analyses`.
 template <class T>
 SearchResult search_forest(System<T>& system, const MemberList& list, Analyses& analyses,
-                           Thresholds thresholds) {
+                           Thresholds thresholds, bool may_skip) {
   const auto attempt = [&](const Tree& tree, double growth) {
-    return system.store().search(tree, {system.analysed().symmetry, thresholds, growth});
+    return system.store().search(tree, {system.analysed().symmetry, thresholds, growth, may_skip});
   };
   AnalysisRequest request = system.analysed().request;
   const bool may_match = std::exchange(request.matching, ARBORLU_ALWAYS) != ARBORLU_NEVER;
@@ -60,7 +61,8 @@ SearchResult search_forest(System<T>& system, const MemberList& list, Analyses& 
   for (double growth = may_match ? first_growth : INFINITY;; growth *= 2) {
     if (auto found = attempt(*present, growth)) return std::move(*found);
     if (!other) other = forest_of(system.members(), list, matched = analyse_again(system, list, request));
-    const double allowance = growth * (cost_of(*present).entries + 1) / (cost_of(*other).entries + 1);
+    const double allowance =
+        growth * (totals_of(*present).cost.entries + 1) / (totals_of(*other).cost.entries + 1);
     if (allowance < 1) continue;
     if (auto found = attempt(*other, std::max(allowance, first_growth))) {
       analyses = std::move(matched);
@@ -73,9 +75,13 @@ SearchResult search_forest(System<T>& system, const MemberList& list, Analyses& 
 
 template <class T>
 Repair System<T>::next_repair(Index member, Symptom symptom) const {
-  const Circumstances circumstances{store_.is_mixed(), analysed_->symmetry == Symmetry::definite,
-                                    make_fallback_ != nullptr, checks_.repair_limit,
-                                    !members()[member].tree->stages.empty()};
+  const Circumstances circumstances{store_.is_mixed(),
+                                    analysed_->symmetry == Symmetry::definite,
+                                    make_fallback_ != nullptr,
+                                    checks_.repair_limit,
+                                    !members()[member].tree->stages.empty(),
+                                    store_.compression().tighter() > 0,
+                                    store_.compression().is_unasked()};
   return detail::next_repair(symptom, members()[member].history, circumstances);
 }
 
@@ -85,13 +91,13 @@ std::vector<MemberRepair> System<T>::choose_repairs(const Symptoms& symptoms) co
   for (Index k = 0; k < member_count(); ++k)
     if (symptoms[k] != Symptom::none)
       if (const Repair next = next_repair(k, symptoms[k]); next.kind != Repair::none)
-        repairs.push_back({k, next, symptoms[k] != Symptom::breakdown});
+        repairs.push_back({k, next, symptoms[k] != Symptom::breakdown && !store_.compression().is_unasked()});
   return repairs;
 }
 
 // Members that need the same repair get it together.
 template <class T>
-void System<T>::repair(std::vector<MemberRepair> repairs) {
+void System<T>::repair(std::vector<MemberRepair> repairs) try {
   while (!repairs.empty()) {
     const Repair next = repairs.front().repair;
     MemberList list;
@@ -104,6 +110,7 @@ void System<T>::repair(std::vector<MemberRepair> repairs) {
     std::erase_if(repairs, [&](const MemberRepair& own) { return own.repair == next; });
 
     switch (next.kind) {
+      case Repair::tighten: return store_.compress(store_.compression().tighter());
       case Repair::promote: return promote();
       case Repair::rescale: rescale(list); break;
       case Repair::search: search(list, next); break;
@@ -112,13 +119,18 @@ void System<T>::repair(std::vector<MemberRepair> repairs) {
       case Repair::none: break;
     }
   }
+} catch (...) {
+  store_.compression().allow();
+  throw;
 }
 
 // What single precision made of the pivots says nothing of full precision, so every member starts from its
 // analysis.
 template <class T>
 void System<T>::promote() {
+  const bool was_mixed = store_.is_mixed();
   store_.promote();
+  if (!was_mixed) return;
   statistics_.set(ARBORLU_STAT_DELAYED_PIVOTS, 0);
   for (Member& member : own_members()) {
     member.tree = member.analysed_tree();
@@ -134,9 +146,11 @@ void System<T>::rescale(const MemberList& list, ScalingMethod method) {
   for (const Index k : list) own_members()[k].ever_scaled = own_members()[k].history.scaled = false;
   for_members(length(list), [&](Index k) {
     Member& member = own_members()[list[k]];
-    member.scaling =
-        scale_once(grid_, member.matrix->pattern, exponents_of(member, values), is_symmetric(symmetry_),
-                   options_.only_equilibrates ? ScalingMethod::equilibration : method);
+    const Exponents exponents = exponents_of(member, values);
+    const ScalingMethod chosen = options_.only_equilibrates ? ScalingMethod::equilibration : method;
+    member.scaling = member.halo
+                         ? scale_divided(grid_, member, exponents, is_symmetric(symmetry_), chosen)
+                         : find_scaling(member.matrix->pattern, exponents, is_symmetric(symmetry_), chosen);
   });
   const std::shared_ptr<const Scaling> joined = join_scalings(members());
   matrix_.adopt(*joined);
@@ -158,6 +172,13 @@ void System<T>::search(const MemberList& list, const Repair& repair) {
   if (!stale.empty()) rescale(stale, repair.scaling);
   store_.release();
   symmetry_ = analysed_->symmetry;
+  // The search that a weak diagonal gets before any factorization need not be complete. If it is not, its
+  // order counts for no more than one that was found for other values.
+  const bool may_skip =
+      repair.threshold < firm_threshold && checks_.pivot_threshold == 0 && checks_.repair_limit == none &&
+      those([](const Member& m) {
+        return !m.scaling.weak_diagonal || m.analysis->matched || m.tree != m.analysed_tree();
+      }).empty();
   adopt_analyses(
       those([](const Member& m) { return m.scaling.weak_diagonal && !m.analysis->scaling.weak_diagonal; }),
       analysed_->request);
@@ -175,10 +196,12 @@ void System<T>::search(const MemberList& list, const Repair& repair) {
     analyses.push_back(members()[k].analysis);
     largest = std::max(largest, members()[k].order());
   }
-  SearchResult found = search_forest(*this, list, analyses,
-                                     {threshold, repair.fixes_null_pivots ? null_level<T>(largest) : 0});
+  const double null = std::min(repair.null_margin * null_level<T>(largest), std::sqrt(epsilon<T>));
+  SearchResult found =
+      search_forest(*this, list, analyses, {threshold, repair.fixes_null_pivots ? null : 0}, may_skip);
   for (Index k = 0; k < length(list); ++k) {
     own_members()[list[k]].adopt(analyses[k]);
+    if (!found.is_complete) continue;
     History& history = own_members()[list[k]].history;
     history.searches = repair.rung + 1;
     history.threshold = threshold;

@@ -74,7 +74,7 @@ TEST(Parcels, ListOnlyWhatCanBeNonzero) {
   Count pivots = 0, products = 0;
   for (const std::vector<cpu::Parcel>& run : cpu::make_parcels(plan, cpu::parcel_places<double>))
     for (const cpu::Parcel& parcel : run) {
-      pivots += length(parcel.pivots);
+      pivots += parcel.pivots;
       products += length(parcel.products) + 2 * length(parcel.twins);
     }
   EXPECT_EQ(pivots, n);

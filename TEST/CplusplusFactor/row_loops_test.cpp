@@ -35,7 +35,7 @@ TEST(RowLoops, MeasureAResidualAsItsFunctorDoes) {
   a.values = input.values.data();
   a.row_scale = a.column_scale = scales.data();
   std::vector<double> r(x.size());
-  const Residual<double> functor{{a, 0, {b.data(), n}, {x.data(), n}, {}, {r.data(), n}},
+  const Residual<double> functor{{a, {b.data(), n}, {x.data(), n}, {}, {r.data(), n}},
                                  {.target = 64 * epsilon<double>, .normwise = 1e-2, .negligible = 1e-8},
                                  norms.data(),
                                  {nullptr, columns},

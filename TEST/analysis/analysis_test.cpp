@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/front_rows.h"
 #include "analysis/weighted.h"
 
 namespace arborlu::detail {
@@ -152,6 +153,67 @@ TEST(Analysis, EachZeroPivotOfASymmetricMatrixSharesAFrontWithItsPartner) {
     ASSERT_EQ(front_of(tree, p - 1), front_of(tree, p));
     EXPECT_NE(a.pattern.find(tree.row_order[p - 1], tree.row_order[p]), none);
   }
+}
+
+// The lists of the fronts from `from` on, as a rank would make them that has the earlier ones from others.
+Array<Index> rows_from_entries(const Pattern& a, const Tree& tree, Index from,
+                               std::span<const Index> earlier) {
+  const Array<Index> p = invert(tree.row_order, a.order()), q = invert(tree.column_order, a.order());
+  const auto reached = group_keys<Index>(tree.fronts() - from, a.order() + from, [&](Index i, auto emit) {
+    if (const Index child = i - a.order(); child >= 0) {
+      for (Count k = tree.start[child]; tree.parent[child] >= from && k < tree.start[child + 1]; ++k)
+        emit(tree.parent[child] - from, earlier[k]);
+      return;
+    }
+    for (const Index j : a.row(i))
+      if (const Index f = front_of(tree, std::min(p[i], q[j])); f >= from)
+        emit(f - from, std::max(p[i], q[j]));
+  });
+  Array<Index> parent(tree.parent.begin() + from, tree.parent.end());
+  Array<Count> start(tree.start.begin() + from, tree.start.end());
+  for (Index& f : parent) f = f == none ? none : f - from;
+  for (Count& offset : start) offset -= tree.start[from];
+  return list_rows({parent, std::span(tree.first).subspan(from + 1), start, tree.positions()}, reached);
+}
+
+TEST(Analysis, CanLeaveTheRowListsToBeMadeFromTheEntries) {
+  const std::pair<System, arborlu_choice> cases[] = {
+      {convection(40, 40), ARBORLU_AUTO},
+      {arrow(3000, 3), ARBORLU_AUTO},
+      {network_kkt(600, 4, 2, 1), ARBORLU_NEVER},
+      {random_weak(300, 2, 0, 1), ARBORLU_AUTO},
+      {saddle_point(300, 120, 1, ARBORLU_SYMMETRIC), ARBORLU_ALWAYS}};
+  for (const auto& [system, matching] : cases) {
+    const Weighted a(system);
+    AnalysisRequest request{a.symmetric, matching, {.user_order = {}, .costs = gpu_costs()}};
+    request.blocks = false;
+    const Tree whole = analyse(a.pattern, exponents_of(a.magnitudes), request).tree;
+    request.ordering.row_lists = false;
+    Analysis later = analyse(a.pattern, exponents_of(a.magnitudes), request);
+    Tree& tree = later.tree;
+    EXPECT_TRUE(tree.row_list.empty());
+    ASSERT_TRUE(tree.row_order == whole.row_order && tree.parent == whole.parent &&
+                tree.first == whole.first);
+    tree.row_list = rows_from_entries(a.pattern, tree, 0, {});
+    expect_covers(a.pattern, later);
+    EXPECT_TRUE(matching == ARBORLU_ALWAYS || tree.row_list == whole.row_list);
+    for (Index f = 0; f < tree.fronts(); ++f) ASSERT_TRUE(std::ranges::includes(whole.rows(f), tree.rows(f)));
+    const Index half = tree.fronts() / 2;
+    EXPECT_TRUE(std::ranges::equal(rows_from_entries(a.pattern, tree, half, tree.row_list),
+                                   std::span(tree.row_list).subspan(tree.start[half])));
+  }
+}
+
+TEST(Analysis, TheFirstHalfOfARootListsAllOfTheSecond) {
+  const Weighted a(laplacian(4000, 1, 1, 0, ARBORLU_SYMMETRIC));
+  const CostModel one_front{
+      .flop = 0, .factor_entry = 0, .update_entry = 1, .front = 0, .level = 0, .stage = 0};
+  const OrderingRequest ordering{ARBORLU_ORDERING_NATURAL, {}, one_front, 1, nullptr, false};
+  const Tree tree = analyse(a.pattern, {}, {true, ARBORLU_AUTO, ordering}).tree;
+  ASSERT_EQ(tree.start, (Array<Count>{0, 2000, 2000}));
+  EXPECT_TRUE(tree.row_list.empty());
+  EXPECT_TRUE(
+      std::ranges::equal(rows_from_entries(a.pattern, tree, 0, {}), std::span(tree.row_order).last(2000)));
 }
 
 }  // namespace

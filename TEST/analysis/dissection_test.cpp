@@ -4,17 +4,19 @@
 
 #include <map>
 #include <numeric>
+#include <set>
 
-#include "analysis/elimination_tree.h"
 #include "analysis/graphs.h"
+#include "analysis/reduced_tree.h"
 #include "analysis/symbolic.h"
 #include "ordering/bisection.h"
 #include "ordering/coarsening.h"
+#include "ordering/leaf_order.h"
 #include "ordering/library_orderings.h"
 #include "ordering/minimum_cut.h"
 #include "ordering/minimum_fill.h"
 #include "ordering/patches.h"
-#include "ordering/reduction.h"
+#include "sparse/grouping.h"
 
 namespace arborlu::detail {
 namespace {
@@ -33,9 +35,11 @@ Graph weighted(const Pattern& pattern, Index heaviest = 1) {
   return graph;
 }
 
+Reduction reduced(const Pattern& graph) { return reduce(graph, find_leaders(graph)); }
+
 Array<Index> dissect(const Pattern& graph) {
-  const Reduction reduction = reduce(graph);
-  return reduction.expand(dissection_order(reduction.core));
+  const Reduction reduction = reduced(graph);
+  return elimination_tree(reduction, dissection_order(reduction.core())).order;
 }
 
 double flops(const Pattern& graph, std::span<const Index> order) {
@@ -58,51 +62,97 @@ void expect_separates(const Graph& graph, const Separator& separator) {
   EXPECT_TRUE(std::ranges::is_permutation(members, separator.members));
 }
 
-TEST(Reduction, SetsDenseRowsAsideAndMergesIndistinguishableVertices) {
-  Edges edges = grid_edges(2000, 1, 1);
+TEST(Reduction, SetsDenseRowsAsideAndMergesTwins) {
+  Edges edges = grid_edges(20, 20, 5);
   for (Index v = 0; v < 2000; ++v) edges.emplace_back(v, 7);
-  EXPECT_EQ(reduce(from_edges(2000, edges)).last, Array<Index>(1, 7));
-  const Reduction copies = reduce(with_copies(grid(20, 20), 3));
-  EXPECT_EQ(copies.core.weight, Array<Index>(400, 3));
+  const Reduction with_hub = reduced(from_edges(2000, edges));
+  EXPECT_EQ(with_hub.dense, Array<Index>(1, 7));
+  EXPECT_EQ(with_hub.core().order(), 1999);
+  EXPECT_EQ(reduced(with_copies(grid(20, 20), 3)).core().weight, Array<Index>(400, 3));
 }
 
-TEST(Reduction, MergedVerticesGiveTheTreeOfTheirMembers) {
-  const Pattern graph = with_copies(rough_mesh(12, 11, 10), 3);
-  const Reduction reduction = reduce(graph);
-  ASSERT_EQ(reduction.core.order() * 3, graph.order());
-  const Array<Index> core_order = dissection_order(reduction.core);
-  const EliminationTree quick = elimination_tree(graph, reduction, core_order);
-  const EliminationTree plain = elimination_tree(graph, reduction.expand(core_order));
-  ASSERT_EQ(quick.position, invert(quick.order, graph.order()));
-  const auto facts = [](const EliminationTree& tree, Index v) {
-    const Index j = tree.position[v];
-    return std::array{tree.below[j], tree.size[j],
-                      tree.parent[j] == none ? none : tree.order[tree.parent[j]]};
-  };
-  for (Index v = 0; v < graph.order(); ++v) ASSERT_EQ(facts(quick, v), facts(plain, v));
+// Nodes of two unknowns, most with few neighbours. Each has a third unknown whose elimination makes twins of
+// the two, and one in ten has a hub for a neighbour.
+Pattern network(Index nodes) {
+  const Pattern links = random_graph(nodes, nodes * 5 / 4, 2);
+  Edges edges;
+  for (Index v = 0; v < nodes; ++v) {
+    for (const Index u : links.row(v))
+      for (Index k = 0; k < 4; ++k) edges.emplace_back(3 * v + k / 2, 3 * u + k % 2);
+    edges.insert(edges.end(), {{3 * v, 3 * v + 1}, {3 * v, 3 * v + 2}});
+    if (v % 10 == 0) edges.insert(edges.end(), {{3 * v, 3 * nodes}, {3 * v + 1, 3 * nodes}});
+  }
+  return from_edges(3 * nodes + 1, edges);
+}
+
+TEST(Reduction, GoesOnWhileRoundsMakeTwins) {
+  const Reduction reduction = reduced(network(6000));
+  EXPECT_GE(reduction.stages.size(), 2);
+  EXPECT_LT(reduction.core().order(), 2000);
+}
+
+// Ordered from one end, the path would soon have every hub in each column.
+TEST(Reduction, GoesOnWithoutTheDenseRows) {
+  constexpr Index n = 20000, hubs = 40;
+  Edges edges = grid_edges(n, 1, 1);
+  RandomStream random(1);
+  for (Index k = 0; k < 4 * n; ++k) edges.emplace_back(k / 4, n + random.below(hubs));
+  const Pattern graph = from_edges(n + hubs, edges);
+  const Reduction reduction = reduced(graph);
+  EXPECT_EQ(length(reduction.dense), hubs);
+  EXPECT_LE(reduction.core().order(), 1000);
+  EXPECT_LT(flops(graph, dissect(graph)), 0.4 * flops(graph, natural_order(n + hubs)));
+}
+
+TEST(Reduction, KnowsTheTreeOfTheVerticesThatItRemoves) {
+  for (const Pattern& graph :
+       {with_copies(rough_mesh(12, 11, 10), 3), network(6000), with_copies(network(3000), 2), arrow(5000, 2),
+        from_edges(3000, {}), grid(9000)}) {
+    const Reduction reduction = reduced(graph);
+    ASSERT_FALSE(reduction.stages.empty());
+    const EliminationTree quick = elimination_tree(reduction, dissection_order(reduction.core()));
+    const EliminationTree plain = elimination_tree(graph, quick.order);
+    ASSERT_EQ(quick.position, invert(quick.order, graph.order()));
+    const auto facts = [](const EliminationTree& tree, Index v) {
+      const Index j = tree.position[v], parent = tree.parent[j];
+      EXPECT_TRUE(parent == none || (parent > j && parent - tree.size[parent] <= j - tree.size[j]));
+      return std::array{tree.below[j], tree.size[j], parent == none ? none : tree.order[parent]};
+    };
+    for (Index v = 0; v < graph.order(); ++v) ASSERT_EQ(facts(quick, v), facts(plain, v));
+  }
+}
+
+TEST(Twins, AreFoundWithOrWithoutTheirDiagonalEntries) {
+  const Pattern plain = with_copies(rough_mesh(9, 8, 1), 3);
+  const Pattern some_diagonal = pattern_from_rows(plain.order(), [&](Index v, auto emit) {
+    for (Index u = 0; u < plain.order(); ++u)
+      if (u == v ? v % 2 == 0 : plain.find(v, u) != none) emit(u);
+  });
+  const Array<Index> leaders = find_leaders(plain);
+  EXPECT_EQ(std::set(leaders.begin(), leaders.end()).size(), 72);
+  EXPECT_EQ(find_leaders(some_diagonal), leaders);
+  EXPECT_EQ(dissect(some_diagonal), dissect(plain));
 }
 
 TEST(Reduction, EliminatesALowDegreeOnlyIfThatAddsNoMoreEdgesThanItRemoves) {
   const Index nodes = 40 * 40;
   Edges edges = grid_edges(40, 40, 1);
-  EXPECT_EQ(reduce(from_edges(nodes, edges)).core.order(), nodes);
+  EXPECT_EQ(reduced(from_edges(nodes, edges)).core().order(), nodes);
   // Each edge gets two unknowns that see three unknowns at either end, as the flows of a network do.
   const Pattern network = with_copies(from_edges(nodes, edges), 3);
   edges.clear();
   Index n = network.order();
-  const Reduction nodes_alone = reduce(network);
+  const Reduction nodes_alone = reduced(network);
   for (Index v = 0; v < network.order(); ++v)
     for (const Index u : network.row(v)) edges.emplace_back(u, v);
-  const auto members = [&](Index v) {
-    return std::span(nodes_alone.members).subspan(nodes_alone.member_start[v], 3);
-  };
+  const auto members = [&](Index v) { return nodes_alone.stages.front().left.of(v); };
   for (Index v = 0; v < nodes; ++v)
-    for (const Index u : nodes_alone.core.row(v)) {
+    for (const Index u : nodes_alone.core().row(v)) {
       for (const Index end : {u, v})
         for (const Index unknown : members(end)) edges.emplace_back(n, unknown);
       ++n;
     }
-  EXPECT_EQ(reduce(from_edges(n, edges)).core.weight, Array<Index>(nodes, 3));
+  EXPECT_EQ(reduced(from_edges(n, edges)).core().weight, Array<Index>(nodes, 3));
 }
 
 TEST(Patches, AreTheSameGraphRenumberedWithEachPatchConsecutive) {
@@ -182,6 +232,27 @@ TEST(MinimumCut, FindsALightWallBehindAHeavySeparator) {
   EXPECT_EQ(cut.weights[in_separator], side);
 }
 
+TEST(MinimumCut, IsTheSameWhenStretchesOfTheBandAreSaturatedFirst) {
+  for (const Pattern& mesh : {rough_mesh(600, 30, 1), rough_mesh(24, 22, 20)}) {
+    const Graph graph = weighted(mesh, 5);
+    Separator given{Array<Side>(graph.order()), {}, {}};
+    for (Index v = 0; v < graph.order(); ++v) {
+      const auto is_left = [&](Index u) { return u < graph.order() / 2; };
+      given.side[v] = is_left(v)                                   ? left_side
+                      : std::ranges::any_of(graph.row(v), is_left) ? in_separator
+                                                                   : right_side;
+      given.weights[given.side[v]] += graph.weight[v];
+      if (given.side[v] == in_separator) given.members.push_back(v);
+    }
+    Array<Index> scratch(graph.order(), none);
+    Separator whole = given, stretched = given;
+    ASSERT_TRUE(move_to_minimum_cut(graph, whole.view(), 3, scratch));
+    with_tasks(true, [&] { move_to_minimum_cut(graph, stretched.view(), 3, scratch, 7); });
+    expect_separates(graph, stretched);
+    EXPECT_TRUE(stretched.side == whole.side && stretched.members == whole.members);
+  }
+}
+
 TEST(MinimumFill, AddsNoFillToATree) {
   Edges edges;
   RandomStream random(3);
@@ -192,6 +263,19 @@ TEST(MinimumFill, AddsNoFillToATree) {
 
 TEST(MinimumFill, EliminatesAPathTowardsItsHalo) {
   EXPECT_EQ(minimum_fill_order(weighted(grid(50)), 49), natural_order(49));
+}
+
+TEST(LeafOrder, IsAsGoodAsTheQuotientGraphsAndTurnsToThatForALargeLeaf) {
+  for (const Pattern& pattern : {rough_mesh(20, 20, 1), rough_mesh(9, 8, 7), with_copies(grid(12, 12), 3),
+                                 random_graph(600, 1500, 1), from_edges(70, {}), rough_mesh(50, 50, 1)}) {
+    const Graph graph = weighted(pattern);
+    Array<Index> local(graph.order(), none);
+    EXPECT_LE(flops(pattern, leaf_order(graph, natural_order(graph.order()), local)),
+              1.15 * flops(pattern, minimum_fill_order(graph, graph.order())));
+    EXPECT_EQ(local, Array<Index>(graph.order(), none));
+  }
+  Array<Index> local(200, none);
+  EXPECT_EQ(leaf_order(weighted(grid(200)), natural_order(199), local), natural_order(199));
 }
 
 TEST(Dissection, NeedsFewFlopsBesideMetis) {
@@ -224,16 +308,16 @@ TEST(Dissection, IsTheSameForAnyThreadCountAndInsideAParallelRegion) {
 class LoneTeam final : public OrderingTeam {
  public:
   int processes() const override { return 3; }
-  SubgraphOrders order(UpperDissection upper) override {
-    SubgraphOrders all;
-    for (int process = 0; process < processes(); ++process) {
-      const SubgraphOrders own = order_subgraphs(upper, process);
-      EXPECT_FALSE(own.vertices.empty());
-      all.vertices.insert(all.vertices.end(), own.vertices.begin(), own.vertices.end());
-      all.separators.insert(all.separators.end(), own.separators.begin(), own.separators.end());
+  std::vector<Message> order(std::vector<Message> messages) override {
+    std::size_t total = 0;
+    for (const Message& message : messages) total += message.size();
+    for (Message& message : messages) {
+      EXPECT_GT(message.size(), total / 5);
+      EXPECT_LT(message.size(), total / 2);
+      message = order_subgraphs(std::move(message));
     }
     ++calls;
-    return all;
+    return messages;
   }
   int calls = 0;
 };
@@ -248,7 +332,7 @@ TEST(Dissection, IsTheSameWhenATeamOrdersTheParts) {
 }
 
 TEST(Effort, GrowsWithTheFactorizationsOnlyWhereTheyRepayIt) {
-  const Pattern graph = rough_mesh(70, 70, 2);
+  const Pattern graph = rough_mesh(18, 17, 16);
   const auto flops_for = [&](Count factorizations, double flop) {
     const CostModel costs{
         .flop = flop, .factor_entry = 0, .update_entry = 0, .front = 0, .level = 0, .stage = 0};

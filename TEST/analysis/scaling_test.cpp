@@ -89,7 +89,7 @@ TEST(Scaling, MatchingFindsTheLargestProductOrThatThereIsNone) {
     const Weighted a(given);
     const Scaling scaling = a.scaled_by(ScalingMethod::matching);
     double product = scaling.transversal.empty() ? 0 : 1;
-    for (const Index e : scaling.transversal) product *= a.magnitudes[e];
+    for (const EntryIndex e : scaling.transversal) product *= a.magnitudes[e];
     EXPECT_EQ(product, best_product(a)) << "seed " << seed;
     EXPECT_EQ(scaling.unmatched_row != none, product == 0);
   }
@@ -166,7 +166,7 @@ TEST(Scaling, ANearMatchingIsCompletedToATransversal) {
     ASSERT_EQ(length(near.transversal), given.n);
     std::vector<bool> taken(given.n);
     for (Index i = 0; i < given.n; ++i) {
-      const Index e = near.transversal[i];
+      const EntryIndex e = near.transversal[i];
       ASSERT_TRUE(e >= a.pattern.start[i] && e < a.pattern.start[i + 1] && a.magnitudes[e] > 0);
       ASSERT_FALSE(taken[a.pattern.index[e]]);
       taken[a.pattern.index[e]] = true;
@@ -198,7 +198,7 @@ TEST(Scaling, MatchesAGradedDenseMatrix) {
   const Weighted a(graded);
   const Scaling exact = a.scaled_by(ScalingMethod::matching);
   int sum = 0;
-  for (const Index e : exact.transversal) sum += std::ilogb(a.magnitudes[e]);
+  for (const EntryIndex e : exact.transversal) sum += std::ilogb(a.magnitudes[e]);
   EXPECT_GE(sum, antidiagonal);
   EXPECT_GE(extremes_of(a, exact).least_matched, 1);
   const Scaling near = a.scaled_by(ScalingMethod::near_matching);

@@ -144,6 +144,17 @@ TEST(Symbolic, AnArrowGetsBoundedFanIn) {
   EXPECT_LE(largest_fan_in(tree), most_children);
 }
 
+TEST(Symbolic, ALargeFrontJoinsASmallRootBeforeItsSmallSiblingsDo) {
+  constexpr Index clique = 500, leaves = 5, hub = clique + leaves;
+  Edges edges;
+  for (Index i = 0; i < hub; ++i) {
+    edges.emplace_back(i, hub);
+    for (Index j = 0; j < i && i < clique; ++j) edges.emplace_back(i, j);
+  }
+  const Tree tree = tree_of(from_edges(hub + 1, edges), ARBORLU_ORDERING_NATURAL);
+  EXPECT_GT(tree.pivots(tree.fronts() - 1), clique);
+}
+
 TEST(Symbolic, MergingAddsFewZerosToAMesh) {
   const Pattern graph = grid(20, 20, 20);
   const double exact = cost_of(tree_of(graph, ARBORLU_ORDERING_AUTO, {1, 1, 0, 0, 0, 0})).entries;

@@ -52,6 +52,7 @@ TEST_P(Memory, AGpuSpillsWhatDoesNotFitAndGivesTheSameBits) {
     ASSERT_TRUE(roomy.loads_and_solves(a));
     const auto limit = static_cast<std::int64_t>(roomy.statistic(ARBORLU_STAT_PEAK_BYTES) -
                                                  roomy.statistic(ARBORLU_STAT_FACTOR_BYTES) / 2);
+    tight.set(ARBORLU_OPTION_COMPRESS, ARBORLU_NEVER);
     tight.set(ARBORLU_OPTION_MEMORY_LIMIT, limit);
     ASSERT_TRUE(tight.gave(tight.load(a)));
     for (const arborlu_operation operation : {ARBORLU_NO_TRANSPOSE, ARBORLU_TRANSPOSE, ARBORLU_TRANSPOSE}) {

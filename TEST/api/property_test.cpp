@@ -217,5 +217,15 @@ TEST_P(Property, EachVerdictAgreesWithLapack) {
   EXPECT_LT(kinds["no gap"], trials / 10);
 }
 
+// These seeds draw kinds that are too rare for the usual number of trials.
+TEST_P(Property, RoundingErrorsThatPassForPivotsChangeNoVerdict) {
+  if (GetParam() == ARBORLU_DEVICE_GPU) GTEST_SKIP() << "the seeds were chosen for a CPU's rounding";
+  constexpr int symmetric_with_growth = 43804;
+  for (const int seed : {5092, 16214, 41952, 52838, 70087, 74386, 83130, symmetric_with_growth}) {
+    SCOPED_TRACE(seed);
+    EXPECT_NE(Trial(seed, GetParam()).check(), "no gap");
+  }
+}
+
 }  // namespace
 }  // namespace arborlu::test

@@ -80,6 +80,34 @@ TEST_P(Reuse, ASecondFactorizationOfTheSameValuesDoesNotSearch) {
     }
 }
 
+// A large grid, and many pairs of unknowns that make the diagonal weak. Only those need exchanges.
+System weak_grid(double shift) {
+  System a = laplacian(27, 27, 27, shift);
+  for (int k = 0; k < 1000; ++k, a.n += 2) a.add_pair(a.n, a.n + 1, 1);
+  return a;
+}
+
+// Two more unknowns with a zero diagonal. Their zeros in many rows make them the last to be eliminated.
+System with_late_pair(System a) {
+  for (int i = 0; i < a.n / 2; i += 10)
+    for (const int last : {a.n, a.n + 1}) a.add_pair(last, i, 0);
+  a.add_pair(a.n, a.n + 1, 1);
+  a.n += 2;
+  return a;
+}
+
+TEST_P(Reuse, AFirstSearchThatSkippedTheUpperFrontsIsRepeatedOnlyIfTheyNeedIt) {
+  const auto searches_and_null_pivots = [](const System& a) {
+    CheckedSolver solver = make_solver();
+    EXPECT_TRUE(solver.loads_and_solves(a));
+    EXPECT_TRUE(solver.refactors_and_solves(a));
+    return std::pair(solver.statistic(ARBORLU_STAT_SEARCHES), solver.statistic(ARBORLU_STAT_NULL_PIVOTS));
+  };
+  EXPECT_EQ(searches_and_null_pivots(weak_grid(0.1)), std::pair(1.0, 0.0));
+  EXPECT_EQ(searches_and_null_pivots(with_late_pair(weak_grid(0.1))), std::pair(2.0, 0.0));
+  EXPECT_EQ(searches_and_null_pivots(weak_grid(0)), std::pair(2.0, 1.0));
+}
+
 // The solutions for 1 and for 17 columns.
 Bytes solution_bits(CheckedSolver solver, const System& a) {
   solver.set(ARBORLU_OPTION_THREADS, 3);
@@ -91,6 +119,23 @@ Bytes solution_bits(CheckedSolver solver, const System& a) {
     x.insert(x.end(), solution.x.begin(), solution.x.end());
   }
   return pack(x, ARBORLU_DOUBLE);
+}
+
+// A GPU queues a refactorization otherwise than a first one, and its tiles arrive in another order each time.
+TEST_P(Reuse, RefactorizationsHaveTheBitsOfTheFirstFactorization) {
+  for (const System& a : {convection(14, 14, 14), laplacian(150, 150, 1, 0.1, ARBORLU_POSITIVE_DEFINITE),
+                          saddle_point(500, 300, 1, ARBORLU_SYMMETRIC)}) {
+    CheckedSolver solver = make_solver();
+    ASSERT_TRUE(solver.gave(solver.load(a)));
+    const Values b = random_values(a.n, 1), first = solver.solve(b).x;
+    System doubled = a;
+    for (Entry& entry : doubled.entries) entry.value *= 2;
+    for (int run = 0; run < 3; ++run) {
+      ASSERT_TRUE(solver.refactors_and_solves(doubled));
+      ASSERT_TRUE(solver.gave(solver.refactor(a)));
+      EXPECT_TRUE(solver.solve(b).x == first) << "order " << a.n << ", run " << run;
+    }
+  }
 }
 
 TEST_P(Reuse, TwentyRunsGiveTheSameBits) {

@@ -2,6 +2,8 @@ add_executable(bench_ordering ordering.cpp)
 target_link_libraries(bench_ordering PRIVATE arborlu_analysis arborlu_io)
 add_executable(bench_grids grids.cpp)
 target_link_libraries(bench_grids PRIVATE arborlu)
+add_executable(bench_large large.cpp)
+target_link_libraries(bench_large PRIVATE arborlu arborlu_sparse)
 
 add_library(bench_problem STATIC problem.cpp)
 target_include_directories(bench_problem PUBLIC ..)

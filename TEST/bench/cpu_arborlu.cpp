@@ -32,7 +32,7 @@ class Ours final : public CpuSolver {
   }
 
   void analyse() override { solver_.call(arborlu_analyse, &matrix_); }
-  void factor() override { solver_.call(arborlu_factor); }
+  void factor() override { solver_.call(arborlu_refactor, matrix_.values, ARBORLU_HOST_MEMORY); }
   void solve(std::vector<double>& b, std::vector<double>& x) override {
     solver_.solve(b.data(), x.data(), 1, ARBORLU_HOST_MEMORY);
   }

@@ -1,7 +1,8 @@
-// MKL PARDISO on a general matrix, with its defaults.
+// MKL PARDISO with its defaults, but for its threaded ordering.
 #if __has_include(<mkl_pardiso.h>)
 #include <mkl_pardiso.h>
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 
@@ -10,10 +11,38 @@
 namespace arborlu::bench {
 namespace {
 
+// PARDISO takes a symmetric matrix as its upper triangle, with every diagonal entry stored.
+Problem upper_triangle(const Problem& a) {
+  Problem upper{a.name, a.n, a.complex, a.symmetry, {0}, {}, {}};
+  const int doubles = a.doubles();
+  for (int i = 0; i < a.n; ++i) {
+    const auto diagonal = std::ssize(upper.values);
+    upper.column.push_back(i);
+    upper.values.resize(diagonal + doubles);
+    for (std::int64_t e = a.start[i]; e < a.start[i + 1]; ++e) {
+      const auto value = a.values.begin() + e * doubles;
+      if (a.column[e] == i) std::copy_n(value, doubles, upper.values.begin() + diagonal);
+      if (a.column[e] <= i) continue;
+      upper.column.push_back(a.column[e]);
+      upper.values.insert(upper.values.end(), value, value + doubles);
+    }
+    upper.start.push_back(static_cast<int>(upper.column.size()));
+  }
+  return upper;
+}
+
+int type_of(const Problem& a) {
+  if (a.symmetry == ARBORLU_GENERAL) return a.complex ? 13 : 11;
+  if (a.symmetry == ARBORLU_POSITIVE_DEFINITE) return a.complex ? 4 : 2;
+  return a.complex ? 6 : -2;
+}
+
 class Pardiso final : public CpuSolver {
  public:
-  explicit Pardiso(const Problem& a) : a_(a), type_(a.complex ? 13 : 11) {
+  explicit Pardiso(const Problem& a)
+      : a_(a.symmetry == ARBORLU_GENERAL ? a : upper_triangle(a)), type_(type_of(a)) {
     pardisoinit(state_.data(), &type_, settings_.data());
+    settings_[1] = 3;   // The threaded ordering.
     settings_[34] = 1;  // Indices from 0.
   }
 
@@ -30,7 +59,7 @@ class Pardiso final : public CpuSolver {
     if (error != 0) throw std::runtime_error("PARDISO failed with " + std::to_string(error));
   }
 
-  const Problem& a_;
+  Problem a_;
   int type_;
   std::array<void*, 64> state_{};
   std::array<int, 64> settings_{};

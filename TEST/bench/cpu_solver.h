@@ -13,7 +13,7 @@ class CpuSolver {
  public:
   virtual ~CpuSolver() = default;
   virtual void analyse() = 0;
-  virtual void factor() = 0;
+  virtual void factor() = 0;  // Each call takes the values anew.
   virtual void solve(std::vector<double>& b, std::vector<double>& x) = 0;
   virtual std::map<std::string, double> details() { return {}; }
 };

@@ -79,6 +79,7 @@ Figures measure(const GpuCase& data, const Settings& settings) {
     run.factor();
     run.solve(1, true);
     uncapped = data.solution(1);
+    run.set(ARBORLU_OPTION_COMPRESS, ARBORLU_NEVER);
     run.set(ARBORLU_OPTION_MEMORY_LIMIT, settings.memory_share * run[ARBORLU_STAT_PEAK_BYTES]);
     run.analyse();
   }

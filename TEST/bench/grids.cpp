@@ -11,10 +11,13 @@ namespace {
 // The mean and the most of each figure, as a row of a Markdown table.
 bool predict(arborlu_solver* solver, const char* shape) {
   arborlu_grid grid{};
-  if (std::sscanf(shape, "%3dx%3dx%3d", &grid.rows, &grid.columns, &grid.layers) != 3) return false;
+  char rest = 0;
+  if (std::sscanf(shape, "%2dx%2dx%5d%c", &grid.rows, &grid.columns, &grid.layers, &rest) != 3) return false;
   const int ranks = grid.rows * grid.columns * grid.layers;
   std::vector<arborlu_share> shares(std::max(ranks, 1));
-  if (arborlu_predict_shares(solver, ranks, &grid, shares.data()) != ARBORLU_SUCCESS) return false;
+  std::vector<double> host(shares.size());
+  if (arborlu_predict_memory(solver, ranks, &grid, 1, shares.data(), host.data()) != ARBORLU_SUCCESS)
+    return false;
   std::printf("| %d | %d × %d × %d |", ranks, grid.rows, grid.columns, grid.layers);
   for (const auto field : {&arborlu_share::flops, &arborlu_share::factor_bytes, &arborlu_share::peak_bytes,
                            &arborlu_share::sent_bytes}) {
@@ -26,7 +29,8 @@ bool predict(arborlu_solver* solver, const char* shape) {
     const double unit = field == &arborlu_share::flops ? 1e12 : 1e9;
     std::printf(" %.3g / %.3g |", mean / unit, most / unit);
   }
-  std::puts("");
+  std::printf(" %.3g / %.3g |\n", host.front() / 1e9,
+              *std::max_element(host.begin() + (ranks > 1 ? 1 : 0), host.end()) / 1e9);
   return std::fflush(stdout) == 0;
 }
 
@@ -43,7 +47,9 @@ int main(int argc, char** argv) {
               arborlu_analyse(solver, &a) == ARBORLU_SUCCESS;
   arborlu_free_storage(storage);
   if (good)
-    std::puts("| Ranks | Grid | Tflop | Factors, GB | Peak, GB | Sent, GB |\n|--:|---|--:|--:|--:|--:|");
+    std::puts(
+        "| Ranks | Grid | Tflop | Factors, GB | Peak, GB | Sent, GB | In all, GB "
+        "|\n|--:|---|--:|--:|--:|--:|--:|");
   for (int k = 2; good && k < argc; ++k) good = predict(solver, argv[k]);
   if (!good)
     std::fprintf(stderr, "usage: bench_grids FAMILY-SIZE ROWSxCOLUMNSxLAYERS...\n%s\n",

@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "analysis/fan_in.h"
+#include "analysis/front_rows.h"
+#include "analysis/reduced_tree.h"
 #include "analysis/supernodes.h"
 #include "analysis/symbolic.h"
 #include "base/error.h"
@@ -72,12 +74,13 @@ auto timed(const char* name, Phase phase) {
 // Returns the flops of the dissection.
 double time_phases(const Pattern& graph) {
   fmt::print("  seconds:");
-  const Reduction reduction = timed("reduce", [&] { return reduce(graph); });
-  const Array<Index> order = timed("dissect", [&] { return dissection_order(reduction.core); });
-  EliminationTree columns = timed("tree", [&] { return elimination_tree(graph, reduction, order); });
+  const Reduction reduction = timed("reduce", [&] { return reduce(graph, find_leaders(graph)); });
+  const Array<Index> order = timed("dissect", [&] { return dissection_order(reduction.core()); });
+  EliminationTree columns = timed("tree", [&] { return elimination_tree(reduction, order); });
   const TreeCost exact = exact_cost(columns);
-  Tree tree = timed("fronts", [&] { return form_fronts(graph, std::move(columns), gpu_costs()); });
-  tree = timed("fan-in", [&] { return limit_fan_in(std::move(tree)); });
+  Tree tree = timed("fronts", [&] { return form_fronts(columns, gpu_costs()); });
+  tree.row_list = timed("rows", [&] { return list_rows(tree, tree.start, graph, columns.position); });
+  tree = timed("fan-in", [&] { return limit_fan_in(std::move(tree), graph, columns.position); });
   const OrderedTree chosen =
       timed("| default", [&] { return order_and_factor(graph, {.user_order = {}, .costs = gpu_costs()}); });
   const double entries = cost_of(tree).entries;
@@ -92,7 +95,7 @@ void run(std::vector<std::string> names) {
   if (names.empty()) fail(ARBORLU_INVALID_INPUT, "usage: bench_ordering [--no-metis] MATRIX...");
   double log_sum = 0;
   for (const std::string& name : names) {
-    const Pattern graph = symmetrise(pattern_of(name), false);
+    const Pattern graph = symmetrise(pattern_of(name));
     fmt::print("{}: {} vertices, {} threads\n", name, graph.order(), omp_get_max_threads());
     const double flops = time_phases(graph);
     if (!compare) continue;

@@ -44,8 +44,9 @@ std::string demangled(const char* symbol) {
 std::string class_of(const std::string& name) {
   const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
   if (name.starts_with("gemm_kernel") || name.starts_with("gemm_quarters")) return "gemm";
-  for (const char* own : {"task", "fused", "diagonal", "trsm", "sweep_small", "sweep_strips", "column_warps",
-                          "column_strips", "clear_mail", "vector", "search", "search_rounds"})
+  for (const char* own :
+       {"task", "fused", "diagonal", "trsm", "sweep", "exchange", "product", "pieces", "clear",
+        "clear_fronts", "column_warps", "column_strips", "clear_mail", "vector", "search", "search_rounds"})
     if (name.starts_with(std::string(own) + "_kernel")) return own;
   if (has("cub::")) return "marshal";
   return has("gemm") || has("syr") ? "cuBLAS" : "cuSOLVER";

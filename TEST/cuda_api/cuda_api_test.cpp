@@ -1,4 +1,5 @@
 // Device pointers, streams and the caller's CUDA state.
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <future>
@@ -30,15 +31,23 @@ class DeviceBytes {
   std::unique_ptr<void, decltype(&cudaFree)> block_{nullptr, cudaFree};
 };
 
+struct DeviceInput {
+  explicit DeviceInput(const Input& host)
+      : rows(host.rows), columns(host.columns), values(host.values), fields(host.fields) {
+    fields.rows = rows.data();
+    fields.columns = columns.data();
+    fields.values = values.data();
+    fields.memory = ARBORLU_DEVICE_MEMORY;
+  }
+
+  DeviceBytes rows, columns, values;
+  arborlu_matrix fields;
+};
+
 void expect_solves_from_device_memory(arborlu_device device, arborlu_scalar scalar, Layout layout) {
   const System first = shuffled(saddle_point(40, 25, 1), 1), second = rounded(scaled(first, 1, 1, 1), scalar);
-  const Input input(first, scalar, layout);
-  const DeviceBytes rows(input.rows), columns(input.columns), values(input.values);
-  arborlu_matrix a = input.fields;
-  a.rows = rows.data();
-  a.columns = columns.data();
-  a.values = values.data();
-  a.memory = ARBORLU_DEVICE_MEMORY;
+  const DeviceInput input(Input(first, scalar, layout));
+  const arborlu_matrix& a = input.fields;
   const CheckedSolver solver(scalar, device);
   ASSERT_TRUE(solver.gave(arborlu_analyse(solver.handle(), &a)));
   ASSERT_TRUE(solver.gave(arborlu_factor(solver.handle())));
@@ -55,9 +64,38 @@ void expect_solves_from_device_memory(arborlu_device device, arborlu_scalar scal
   EXPECT_LE(backward_error(second, unpack(x, scalar), unpack(b, scalar), ARBORLU_NO_TRANSPOSE, scalar),
             tolerance_of(scalar));
   ASSERT_TRUE(solver.gave(arborlu_solve(solver.handle(), ARBORLU_NO_TRANSPOSE, &b_host, &x_device)));
-  EXPECT_TRUE(x_there.read() == x && b_there.read() == b && values.read() == input.values);
+  EXPECT_TRUE(x_there.read() == x && b_there.read() == b &&
+              input.values.read() == Input(first, scalar, layout).values);
   ASSERT_TRUE(solver.gave(arborlu_solve(solver.handle(), ARBORLU_NO_TRANSPOSE, &b_device, &b_device)));
   EXPECT_TRUE(b_there.read() == x);
+}
+
+// With this option even a small matrix in canonical order is read by the GPU, and not by the host.
+TEST_F(Cuda, AMatrixThatTheGpuReadsIsSolvedOrHasItsFaultNamed) {
+  for (const arborlu_scalar scalar : all_scalars)
+    for (System system : {convection(20, 20), saddle_point(90, 40, 1), positive_definite(5, 5, 5, 1)}) {
+      const auto place = [](const Entry& entry) { return std::pair(entry.row, entry.column); };
+      std::ranges::stable_sort(system.entries, {}, place);
+      system = rounded(system, scalar);
+      const CheckedSolver solver(scalar, ARBORLU_DEVICE_GPU);
+      arborlu_set_option(solver.handle(), ARBORLU_OPTION_TILE_SIZE, 16);
+      const auto analyse = [&] {
+        const Input input(system, scalar, {ARBORLU_CSR});
+        const DeviceInput there(input);
+        return arborlu_analyse(solver.handle(), &there.fields);
+      };
+      ASSERT_TRUE(solver.gave(analyse()));
+      ASSERT_TRUE(solver.gave(arborlu_factor(solver.handle())));
+      Bytes b = pack(random_values(system.n, 1), scalar), x(b.size());
+      const arborlu_dense given{b.data(), 1, 0, ARBORLU_HOST_MEMORY},
+          solved{x.data(), 1, 0, ARBORLU_HOST_MEMORY};
+      ASSERT_TRUE(solver.gave(arborlu_solve(solver.handle(), ARBORLU_NO_TRANSPOSE, &given, &solved)));
+      EXPECT_LE(backward_error(system, unpack(x, scalar), unpack(b, scalar), ARBORLU_NO_TRANSPOSE, scalar),
+                tolerance_of(scalar));
+      system.entries.front().value = INFINITY;
+      EXPECT_EQ(analyse(), ARBORLU_INVALID_INPUT);
+      EXPECT_NE(std::string(arborlu_message(solver.handle())).find("row 0, column 0"), std::string::npos);
+    }
 }
 
 TEST_F(Cuda, EveryArrayMayBeInDeviceMemory) {
@@ -72,13 +110,8 @@ TEST_F(Cuda, AValueInDeviceMemoryThatIsNotFiniteIsNamedWhereverItLies) {
   constexpr int n = 2500000;
   System diagonal = identity(n);
   diagonal.entries[n - 2].value = NAN;
-  const Input input(diagonal, ARBORLU_DOUBLE);
-  const DeviceBytes rows(input.rows), columns(input.columns), values(input.values);
-  arborlu_matrix a = input.fields;
-  a.rows = rows.data();
-  a.columns = columns.data();
-  a.values = values.data();
-  a.memory = ARBORLU_DEVICE_MEMORY;
+  const DeviceInput input(Input(diagonal, ARBORLU_DOUBLE));
+  const arborlu_matrix& a = input.fields;
   const CheckedSolver solver(ARBORLU_DOUBLE, ARBORLU_DEVICE_GPU);
   EXPECT_EQ(arborlu_analyse(solver.handle(), &a), ARBORLU_INVALID_INPUT);
   EXPECT_STREQ(arborlu_message(solver.handle()),

@@ -5,53 +5,11 @@
 #include <unistd.h>
 
 #include <array>
-#include <nlohmann/json.hpp>
 
-#include "io/scratch.h"
+#include "drivers/drivers.h"
 
 namespace arborlu::test {
 namespace {
-
-using Json = nlohmann::json;
-
-std::string sparse(const std::string& kind, const std::string& body) {
-  return "%%MatrixMarket matrix coordinate " + kind + "\n" + body;
-}
-
-std::string dense(const std::string& body) { return "%%MatrixMarket matrix array real general\n" + body; }
-
-class Drivers : public ::testing::Test {
- protected:
-  Drivers() {
-    files.write("a.mtx", sparse("real general", "2 2 3\n1 2 2\n2 1 4\n2 2 1\n"));
-    files.write("ones.mtx", sparse("real general", "2 2 4\n1 1 1\n1 2 1\n2 1 1\n2 2 1\n"));
-    files.write("b.mtx", dense("2 1\n1\n2\n"));
-  }
-
-  // Runs a shell command in the scratch folder, with the drivers on its path, and returns its exit status.
-  int run(const std::string& command) {
-    const int status = std::system(in_folder(command + " >stdout 2>stderr").c_str());
-    out = files.read("stdout");
-    errors = files.read("stderr");
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  }
-
-  std::string in_folder(const std::string& command) const {
-    return "cd '" + files.path() + "' && PATH='" DRIVER_FOLDER "':$PATH && " + command;
-  }
-
-  Json report_of(const std::string& command, int status = 0) {
-    EXPECT_EQ(run(command + " --report report.json"), status) << command << "\n" << errors;
-    return Json::parse(files.read("report.json"));
-  }
-
-  double number_after(const std::string& label) const {
-    return std::stod(out.substr(out.find(label)).substr(label.size()));
-  }
-
-  Scratch files;
-  std::string out, errors;
-};
 
 TEST_F(Drivers, WriteTheSolution) {
   files.write("two.mtx", dense("2 2\n4\n6\n-2\n1\n"));
@@ -71,6 +29,16 @@ TEST_F(Drivers, ReportTheDeterminantAndTheCondition) {
   EXPECT_EQ(report["determinant_phase"], Json({-1.0, 0.0}));
   EXPECT_NEAR(report["condition_estimate"], 2.5, 1e-14);
   EXPECT_EQ(report_of("pddrive --generate cd2d-9 --mixed")["mixed"], true);
+}
+
+TEST_F(Drivers, CompressWithOrWithoutATolerance) {
+  EXPECT_EQ(report_of("pddrive --compress a.mtx")["compression"]["tolerance"], 1e-4);
+  const Json report = report_of("pzdrive --generate helm3d-16 --compress=1e-3");
+  EXPECT_EQ(report["compression"]["tolerance"], 1e-3);
+  EXPECT_GT(report["compression"]["largest_rank"], 0);
+  EXPECT_FALSE(report_of("pddrive a.mtx --no-compress").contains("compression"));
+  for (const std::string flags : {"--compress=2", "--compress=tight", "--compress --no-compress"})
+    EXPECT_EQ(run("pddrive a.mtx " + flags), 2) << flags;
 }
 
 TEST_F(Drivers, SaveASolverAndStartFromIt) {

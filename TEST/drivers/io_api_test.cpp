@@ -1,7 +1,7 @@
-// The entry points of arborlu_io.h, which the drivers rest on.
+// The entry points of arborlu_io.h and arborlu_pieces.h, which the drivers rest on.
 #include <gtest/gtest.h>
 
-#include "arborlu_io.h"
+#include "arborlu_pieces.h"
 #include "io/scratch.h"
 
 namespace arborlu::test {
@@ -22,12 +22,31 @@ TEST(IoApi, AStreamIsReadFromWhereItStandsAndStaysOpen) {
   arborlu_free_storage(storage);
 }
 
+TEST(IoApi, AFunctionThatFailsEndsTheCallAndLeavesTheEarlierFile) {
+  const Scratch scratch;
+  const std::string path = scratch.write("a.datnh", "1 1 7\n");
+  const auto take = [](void* /*context*/, const arborlu_matrix* /*piece*/) { return ARBORLU_CANCELLED; };
+  const auto give = [](void* /*context*/, int64_t /*first*/, int64_t /*count*/, void* /*values*/) {
+    return ARBORLU_CANCELLED;
+  };
+  EXPECT_EQ(arborlu_read_matrix_in_pieces(path.c_str(), ARBORLU_DOUBLE, nullptr, take, nullptr),
+            ARBORLU_CANCELLED);
+  EXPECT_EQ(arborlu_write_dense_in_pieces(path.c_str(), ARBORLU_DOUBLE, 2, 1, nullptr, give, nullptr),
+            ARBORLU_CANCELLED);
+  EXPECT_EQ(scratch.read("a.datnh"), "1 1 7\n");
+  EXPECT_EQ(scratch.files(), 1);
+}
+
 TEST(IoApi, BadArgumentsAreNamedUntilTheNextSuccess) {
   arborlu_matrix a{};
   arborlu_storage* storage = nullptr;
   EXPECT_EQ(arborlu_read_matrix(nullptr, ARBORLU_DOUBLE, nullptr, &a, &storage), ARBORLU_INVALID_INPUT);
   EXPECT_STREQ(arborlu_io_message(), "the name is null");
   EXPECT_EQ(arborlu_generate_matrix("cd2d-2", ARBORLU_DOUBLE, nullptr, &a, nullptr), ARBORLU_INVALID_INPUT);
+  const arborlu_row_block beyond{2, 2, 1};
+  EXPECT_EQ(arborlu_generate_rows("cd2d-2", ARBORLU_DOUBLE, nullptr, &beyond, &a, &storage),
+            ARBORLU_INVALID_INPUT);
+  EXPECT_PRED2(contains, arborlu_io_message(), "no block 2 of 2");
   double value = 0;
   const arborlu_dense overlapping{&value, 2, 1, ARBORLU_HOST_MEMORY};
   EXPECT_EQ(arborlu_write_dense("x", ARBORLU_DOUBLE, 2, nullptr, &overlapping), ARBORLU_INVALID_INPUT);

@@ -80,6 +80,7 @@ arborlu_status load_bytes(const CheckedSolver& solver, const Bytes& bytes) {
 }
 
 testing::AssertionResult spills(Subject& solver, const System& a) {
+  solver.set(ARBORLU_OPTION_COMPRESS, ARBORLU_NEVER);
   solver.analyse(a);
   solver.set(ARBORLU_OPTION_MEMORY_LIMIT,
              static_cast<std::int64_t>(solver.statistic(ARBORLU_STAT_PREDICTED_BYTES) -

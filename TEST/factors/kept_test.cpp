@@ -1,5 +1,5 @@
-// The files in kept/ were saved in format 1, and every release must open them. Never write them again: add a
-// file for a new format.
+// The files in kept/ were saved in the format that ends their names, and every release must open them. Never
+// write them again: add a file for a new format.
 #include "factors/cases.h"
 
 namespace arborlu::test {
@@ -19,18 +19,22 @@ System matrix_of(const CheckedSolver& solver, arborlu_scalar scalar) {
 
 // With no repair and no refinement, only the saved factors themselves can give the solution.
 TEST(KeptFiles, OpenAndSolve) {
-  for (const auto& [name, scalar] : {std::pair("blocks", ARBORLU_DOUBLE),
-                                     {"singletons", ARBORLU_COMPLEX_FLOAT},
-                                     {"pairs", ARBORLU_COMPLEX_DOUBLE},
-                                     {"mixed", ARBORLU_DOUBLE},
-                                     {"batch", ARBORLU_FLOAT}}) {
+  for (const auto& [name, scalar] : {std::pair("blocks-1", ARBORLU_DOUBLE),
+                                     {"singletons-1", ARBORLU_COMPLEX_FLOAT},
+                                     {"pairs-1", ARBORLU_COMPLEX_DOUBLE},
+                                     {"mixed-1", ARBORLU_DOUBLE},
+                                     {"batch-1", ARBORLU_FLOAT},
+                                     {"tiles-2", ARBORLU_DOUBLE},
+                                     {"pairs-2", ARBORLU_COMPLEX_FLOAT}}) {
     SCOPED_TRACE(name);
     const CheckedSolver solver(scalar, ARBORLU_DEVICE_CPU);
     solver.set(ARBORLU_OPTION_REPAIR_LIMIT, 0);
     ASSERT_TRUE(solver.gave(
-        arborlu_load(solver.handle(), (std::string(KEPT_FILES "/") + name + "-1.arborlu").c_str())));
+        arborlu_load(solver.handle(), (std::string(KEPT_FILES "/") + name + ".arborlu").c_str())));
     const System a = matrix_of(solver, scalar);
-    ASSERT_EQ(a.n, 24);
+    const bool is_compressed = std::string_view(name).ends_with("-2");
+    ASSERT_EQ(a.n, name == std::string("pairs-2") ? 48 : 24);
+    EXPECT_EQ(solver.statistic(ARBORLU_STAT_LARGEST_RANK) > 0, is_compressed);
     const Values b = rounded(random_values(a.n, 1), scalar);
     Bytes x = pack(b, scalar);
     const arborlu_dense both{x.data(), 1, 0, ARBORLU_HOST_MEMORY};

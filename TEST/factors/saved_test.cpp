@@ -202,8 +202,8 @@ TEST_F(SavedBytes, ANewerFormatAndAnotherScalarAreNamed) {
   const CheckedSolver other(ARBORLU_COMPLEX_FLOAT, ARBORLU_DEVICE_CPU);
   EXPECT_TRUE(other.gave(load_bytes(other, bytes), ARBORLU_INVALID_INPUT,
                          "are double, but this solver's are complex float"));
-  bytes[8] = std::byte{2};
-  EXPECT_TRUE(is_refused(sealed(bytes), "newer format 2"));
+  bytes[8] = std::byte{3};
+  EXPECT_TRUE(is_refused(sealed(bytes), "newer format 3"));
 }
 
 TEST_F(SavedBytes, ASectionThatALaterReleaseAddsIsSkipped) {

@@ -91,6 +91,19 @@ TEST_P(Progress, ACallMayBeCancelledAtAnyReportAndThenRepeated) {
   EXPECT_GE(cancelled, 8);
 }
 
+TEST_P(Progress, ACancelledRefactorizationKeepsItsValues) {
+  const System a = convection(9, 9), next = scaled(a, 3, 3, 1);
+  const Values b = random_values(a.n, 1);
+  Subject solver(ARBORLU_DOUBLE, GetParam());
+  ASSERT_TRUE(solver.gave(solver.load(a)));
+  Log log{.shares = {}, .cancel_at = 0};
+  log.watch(solver);
+  EXPECT_TRUE(solver.gave(solver.refactor(next), ARBORLU_CANCELLED));
+  log.cancel_at = -1;
+  EXPECT_TRUE(solver.gave(arborlu_factor(solver.handle())));
+  EXPECT_TRUE(solver.solves(b));
+}
+
 TEST_P(Progress, ACancelledBatchSaysSoForEachMember) {
   Subject solver(ARBORLU_DOUBLE, GetParam());
   Batch batch(solver);

@@ -30,6 +30,7 @@ double log_determinant(const Subject& solver) {
 }
 
 void check_same_answers(Subject& solver, const System& a) {
+  solver.set(ARBORLU_OPTION_COMPRESS, ARBORLU_NEVER);
   solver.set(ARBORLU_OPTION_MEMORY_LIMIT, 0);
   ASSERT_TRUE(solver.gave(solver.load(a)));
   const bool mixed = solver.statistic(ARBORLU_STAT_MIXED) != 0;

@@ -127,6 +127,32 @@ TEST_P(Verdicts, ANeumannProblemWithANetSourceIsSingularWhateverItsCoefficient) 
     });
 }
 
+// The right-hand sides of multigrid's coarse problem drift out of the range, faster if x has a large null
+// vector. Rounding decides whether a null pivot is fixed, so the matrices are many.
+TEST_P(Verdicts, ALittleInconsistencyPutsNoLargeNullVectorIntoX) {
+  for (int seed = 0; seed < 24; ++seed) {
+    const arborlu_operation operation = all_operations[seed % 3];
+    const System floating = laplacian(5 + seed % 7, 8, 1, 0);
+    System a = scaled(seed % 4 == 3 ? block_diagonal(floating, 2) : floating, 0.2, 0.2, seed);
+    const Values phases = random_values(a.n, seed);
+    for (Entry& entry : a.entries)
+      entry.value *= seed % 2 == 0 ? 1 : phases[entry.row] / phases[entry.column];
+    Subject solver(seed % 2 == 0 ? ARBORLU_DOUBLE : ARBORLU_COMPLEX_DOUBLE, GetParam());
+    ASSERT_TRUE(solver.gave(solver.load(a)));
+    const auto size_of_x = [&](double share) {
+      Values b = solver.right_hand_side(2, operation);
+      for (int c = 0; c < 2; ++c) b[c * a.n + 3 + c] += share * a.n;
+      const Solution solution = solver.solve(b, operation);
+      EXPECT_TRUE(solver.gave(solution.status)) << seed;
+      EXPECT_LT(relative_difference(multiply(solver.matrix(), solution.x, operation), b), 10 * share) << seed;
+      return largest(solution.x);
+    };
+    EXPECT_LT(size_of_x(3e-11), 1e4) << seed;
+    arborlu_set_real_option(solver.handle(), ARBORLU_REAL_OPTION_TOLERANCE, 1e-6);
+    EXPECT_LT(size_of_x(3e-5), 1e4) << seed;
+  }
+}
+
 TEST_P(Verdicts, APenaltyHidesNoFloatingPart) {
   for (const double penalty : {1e10, 1e30, 1e60})
     for (const arborlu_symmetry symmetry : {ARBORLU_GENERAL, ARBORLU_SYMMETRIC}) {

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 
@@ -50,7 +51,15 @@ TEST(ReadCorpus, NormsAndSumsMatchTheIndex) {
     for (const Row& row : rows) {
       SCOPED_TRACE(row.at("file"));
       try {
-        const Stored a = read_matrix(nullptr, folder + row.at("file"), ARBORLU_COMPLEX_DOUBLE, {{}, 0, 1, 0});
+        const std::string path = folder + row.at("file");
+        constexpr arborlu_scalar scalar = ARBORLU_COMPLEX_DOUBLE;
+        constexpr arborlu_io_options general{{}, 0, 1, 0};
+        const Stored a = read_both_ways(
+            std::filesystem::file_size(path), scalar,
+            [&] { return read_matrix(nullptr, path, scalar, general); },
+            [&](Portion portion, const TakeStored& take) {
+              read_matrix_in_pieces(nullptr, path, scalar, general, portion, take);
+            });
         EXPECT_NE(row.at("exits"), "2");
         expect_figures(a, row);
       } catch (const Error& error) {

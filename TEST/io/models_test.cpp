@@ -39,6 +39,31 @@ TEST(Models, AreRegularRepeatableAndOfTheStatedOrder) {
   }
 }
 
+TEST(Models, ABlockOfRowsHasTheWholeMatrixsEntriesInTheirOrder) {
+  using Triplet = std::tuple<Index, Index, double, double>;
+  const auto triplets_in = [](const Stored& a, Range rows) {
+    std::vector<Triplet> triplets;
+    for (Count k = 0; k < std::ssize(a.row); ++k)
+      if (a.row[k] >= rows.begin && a.row[k] < rows.end)
+        triplets.emplace_back(a.row[k], a.column[k], a.doubles[2 * k], a.doubles[2 * k + 1]);
+    return triplets;
+  };
+  for (const char* name :
+       {"cd2d-7", "cd3d-5", "spd3d-4", "helm3d-4", "stokes3d-3", "tet-40", "circuit-300", "kkt-30", "cd2d-1"})
+    for (const bool general : {false, true}) {
+      const Stored whole = generate(name, general);
+      for (const int count : {2, 7, 100})
+        for (int index = 0; index < count; ++index) {
+          const Stored block = generate_matrix(name, ARBORLU_COMPLEX_DOUBLE, general, {index, count, 1});
+          const Index n = whole.rows;
+          ASSERT_TRUE(block.rows == n && block.symmetry == whole.symmetry);
+          ASSERT_EQ(triplets_in(block, {0, n}),
+                    triplets_in(whole, {n * index / count, n * (index + 1) / count}))
+              << name << ", block " << index << " of " << count;
+        }
+    }
+}
+
 TEST(Models, OnlySymmetricFamiliesSaySo) {
   EXPECT_EQ(generate("spd3d-3", false).symmetry, ARBORLU_SYMMETRIC);
   EXPECT_EQ(generate("kkt-9", false).symmetry, ARBORLU_SYMMETRIC);
@@ -47,8 +72,8 @@ TEST(Models, OnlySymmetricFamiliesSaySo) {
 
 TEST(Models, MeshesHaveAnEdgeForEachEdgeFaceAndCubeOfTheLattice) {
   Random random;
-  EXPECT_EQ(length(simplex_mesh(27, 3, random).edges), 54 + 36 + 8);
-  EXPECT_EQ(length(simplex_mesh(16, 2, random).edges), 24 + 9);
+  EXPECT_EQ(simplex_mesh(27, 3, random).edges(), 54 + 36 + 8);
+  EXPECT_EQ(simplex_mesh(16, 2, random).edges(), 24 + 9);
 }
 
 TEST(Models, BadNamesAndHugeSizesAreRefused) {

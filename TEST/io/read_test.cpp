@@ -266,17 +266,37 @@ TEST(Read, ThreadsKeepTheOrderAndReportTheFirstError) {
   EXPECT_PRED2(contains, refusal([&] { read_text("a.datnh", text); }), "line 100001: the value is 'y'");
 }
 
-TEST(ReadDense, SparseAndSymmetricColumnsAreFilledIn) {
+TEST(Read, AFileInPiecesIsMappedAndAStreamIsCopied) {
   const Scratch scratch;
-  const auto read = [&](const std::string& text) {
-    return read_dense(nullptr, scratch.write("b", text), ARBORLU_DOUBLE, 2).doubles;
+  std::string text = sample_mtx;
+  Count pieces = 0;
+  const auto read = [&](std::FILE* stream) {
+    read_matrix_in_pieces(stream, scratch.write("a", text), ARBORLU_DOUBLE, {}, {3, 16},
+                          [&](const Stored& piece) { EXPECT_EQ(piece.row.size(), pieces++ == 0 ? 3 : 1); });
   };
+  const std::string before = std::filesystem::temp_directory_path();
+  setenv("TMPDIR", scratch.path("absent").c_str(), 1);
+  read(nullptr);
+  EXPECT_EQ(pieces, 2);
+  EXPECT_PRED2(contains, refusal([&] { read(stream_of(text).get()); }, ARBORLU_IO_FAILURE), "TMPDIR");
+  setenv("TMPDIR", scratch.path().c_str(), 1);
+  pieces = 0;
+  read(stream_of(text).get());
+  EXPECT_EQ(pieces, 2);
+  EXPECT_EQ(scratch.files(), 1);
+  setenv("TMPDIR", before.c_str(), 1);
+}
+
+TEST(ReadDense, SparseAndSymmetricColumnsAreFilledIn) {
+  const auto read = [](const std::string& text) { return read_columns(text, 2).doubles; };
   EXPECT_EQ(read(banner("coordinate real general") + "2 2 3\n2 1 5\n1 2 1\n1 2 2"),
             (Array<double>{0, 5, 3, 0}));
   EXPECT_EQ(read(banner("array integer symmetric") + "2 2\n1\n2\n3"), (Array<double>{1, 2, 2, 3}));
   EXPECT_PRED2(contains, refusal([&] { read(sample_mtx); }), "there are 3 rows, but the matrix has 2");
   EXPECT_PRED2(contains, refusal([&] { read(banner("coordinate real general") + "2 2000000000 0"); }),
                "only 0");
+  EXPECT_PRED2(contains, refusal([] { read_columns(replaced(sample_rua, "RUA 3 3", "RSA 4 3"), 4); }),
+               "claims a symmetry, but 4 x 3 is not square");
 }
 
 TEST(ReadDense, APlainColumnHasOneValueALine) {

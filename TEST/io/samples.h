@@ -1,6 +1,9 @@
 // One small matrix in each format, and readers that work from memory.
 #pragma once
 
+#include <gtest/gtest.h>
+
+#include <array>
 #include <complex>
 #include <cstdio>
 #include <map>
@@ -25,17 +28,6 @@ inline Values values_of(const Stored& a, int width = 2) {
   return values;
 }
 
-inline Stored read_text(const std::string& name, std::string bytes, bool general = true,
-                        arborlu_scalar scalar = ARBORLU_COMPLEX_DOUBLE) {
-  const File stream(fmemopen(bytes.data(), bytes.size(), "rb"));
-  return read_matrix(stream.get(), name, scalar, {ARBORLU_FILE_AUTO, 0, general ? 1 : 0, 0});
-}
-
-inline Stored read_columns(std::string bytes, Count rows, arborlu_scalar scalar = ARBORLU_DOUBLE) {
-  const File stream(fmemopen(bytes.data(), bytes.size(), "rb"));
-  return read_dense(stream.get(), "b", scalar, rows);
-}
-
 // The message of the error that `work` throws, if it has this status.
 template <class Work>
 std::string refusal(Work work, arborlu_status status = ARBORLU_INVALID_INPUT) {
@@ -45,6 +37,65 @@ std::string refusal(Work work, arborlu_status status = ARBORLU_INVALID_INPUT) {
     return error.status() == status ? error.what() : "another status";
   }
   return "accepted";
+}
+
+// The numbers of triplets or of dense columns, by their places, with duplicates summed and without zeros.
+using Numbers = std::map<std::array<Count, 3>, double>;
+
+inline void add_numbers(const Stored& stored, arborlu_scalar scalar, Numbers& numbers) {
+  const int width = width_of(scalar);
+  for (Count k = 0; k < std::ssize(stored.doubles) + std::ssize(stored.singles); ++k) {
+    const Count e = k / width;
+    const std::array<Count, 3> place{stored.row.empty() ? e % stored.rows : stored.row[e],
+                                     stored.row.empty() ? e / stored.rows : stored.column[e], k % width};
+    if ((numbers[place] += stored.singles.empty() ? stored.doubles[k] : stored.singles[k]) == 0)
+      numbers.erase(place);
+  }
+}
+
+// Returns or throws what read_whole() does, and expects read_pieces(portion, take) to find the same. The
+// portion is so small that all but the tiniest files are mapped, and come in several pieces.
+template <class Whole, class Pieces>
+Stored read_both_ways(std::size_t bytes, arborlu_scalar scalar, Whole read_whole, Pieces read_pieces) {
+  Stored last, whole;
+  Numbers found, expected;
+  const std::string cause = refusal([&] {
+    read_pieces(Portion{static_cast<Count>(1 + bytes / 50), 8 + bytes / 3}, [&](Stored piece) {
+      add_numbers(piece, scalar, found);
+      last = std::move(piece);
+    });
+  });
+  try {
+    whole = read_whole();
+  } catch (const Error& error) {
+    EXPECT_EQ(cause, error.status() == ARBORLU_INVALID_INPUT ? error.what() : "another status");
+    throw;
+  }
+  EXPECT_EQ(cause, "accepted");
+  add_numbers(whole, scalar, expected);
+  EXPECT_TRUE(found == expected);
+  EXPECT_TRUE(last.rows == whole.rows && last.columns == whole.columns && last.symmetry == whole.symmetry);
+  return whole;
+}
+
+inline File stream_of(std::string& bytes) { return File(fmemopen(bytes.data(), bytes.size(), "rb")); }
+
+inline Stored read_text(const std::string& name, std::string bytes, bool general = true,
+                        arborlu_scalar scalar = ARBORLU_COMPLEX_DOUBLE) {
+  const arborlu_io_options options{ARBORLU_FILE_AUTO, 0, general ? 1 : 0, 0};
+  return read_both_ways(
+      bytes.size(), scalar, [&] { return read_matrix(stream_of(bytes).get(), name, scalar, options); },
+      [&](Portion portion, const TakeStored& take) {
+        read_matrix_in_pieces(stream_of(bytes).get(), name, scalar, options, portion, take);
+      });
+}
+
+inline Stored read_columns(std::string bytes, Count rows, arborlu_scalar scalar = ARBORLU_DOUBLE) {
+  return read_both_ways(
+      bytes.size(), scalar, [&] { return read_dense(stream_of(bytes).get(), "b", scalar, rows); },
+      [&](Portion portion, const TakeStored& take) {
+        read_dense_in_pieces(stream_of(bytes).get(), "b", scalar, rows, portion, take);
+      });
 }
 
 template <class T>

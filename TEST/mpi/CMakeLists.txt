@@ -15,6 +15,19 @@ endforeach()
 
 arborlu_mpi_test(mpi_factors_on_4 4 test_factors --mpi --gtest_filter=-SavedBytes*:*Tiles*:*Many*)
 
+# Tests for one process, with the rows of each system divided among the ranks.
+add_library(divide_rows MODULE divide/divide_rows.cpp)
+target_link_libraries(divide_rows PRIVATE arborlu MPI::MPI_CXX ${CMAKE_DL_LIBS})
+target_link_options(divide_rows PRIVATE LINKER:--no-as-needed)
+function(arborlu_divided_test name ranks target filter)
+  add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} env ARBORLU_TRIALS=150
+           LD_PRELOAD=$<TARGET_FILE:divide_rows> $<TARGET_FILE:${target}> --gtest_filter=${filter} ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS mpi TIMEOUT 600 ENVIRONMENT "${ARBORLU_MPI_ENVIRONMENT}")
+endfunction()
+arborlu_divided_test(divided_features 3 test_features *Schur*:*Rank*:*Verdicts*:*Estimates*:*NullSpace*:*Mixed*:*RowMajor* --mpi)
+arborlu_divided_test(divided_api 3 test_api Property*:Singular*:Symmetric*)
+arborlu_divided_test(divided_factors 2 test_factors Inverse*:Parts*-*Batch*:*Tiles*:*Many* --mpi)
+
 # The second rank rounds as an older processor would, and the two must still reach the same verdicts.
 set(verdicts --mpi --gtest_filter=Verdicts*:Rank*)
 arborlu_mpi_test(mpi_unlike_processors 1 test_features ${verdicts}

@@ -1,5 +1,7 @@
 // Shared fronts: their factorization, search and solves, and the dry run.
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "mpi/grid_solver.h"
 #include "mpi/hooks.h"
@@ -66,6 +68,18 @@ TEST_P(SharedFronts, OneSearchGivesAnOrderThatIsReplayed) {
                 });
 }
 
+// Only a process row or column of four ranks or more has some that pass panels on.
+TEST_P(SharedFronts, LongRowsAndColumnsOfRanksPassPanelsOn) {
+  const int ranks = rank_count(), half = ranks % 2 == 0 ? ranks / 2 : ranks;
+  for (const arborlu_grid shape : {arborlu_grid{1, ranks, 1}, {ranks, 1, 1}, {half, ranks / half, 1}}) {
+    for (const System& a : {random_dense(70, 2), hollow(70, ARBORLU_HERMITIAN)}) {
+      GridSolver solver({ARBORLU_COMPLEX_DOUBLE, shape}, GetParam());
+      EXPECT_TRUE(solver.gave(solver.load(a)));
+      expect_inverse(solver);
+    }
+  }
+}
+
 TEST_P(SharedFronts, InertiaCountsEveryRanksPivots) {
   const System a = saddle_point(80, 50, 5, ARBORLU_HERMITIAN);
   on_each_shape({a}, GetParam(), [](GridSolver& solver, const System& system) {
@@ -125,10 +139,65 @@ TEST_P(SharedFronts, RunsRepeatBitForBit) {
   }
 }
 
+// A solve takes such a tile in several blocks, of which the last is short.
+TEST_P(SharedFronts, WideTilesAreSolvedWith) {
+  for (const arborlu_scalar scalar : all_scalars) {
+    GridSolver solver({.scalar = scalar, .tile = 38}, GetParam());
+    EXPECT_TRUE(solver.gave(solver.load(random_dominant(230, 40, 2))));
+    for (const int columns : {1, 3, 9})
+      for (const arborlu_operation operation : {ARBORLU_NO_TRANSPOSE, ARBORLU_TRANSPOSE})
+        EXPECT_TRUE(solver.inverts(columns, operation));
+  }
+}
+
+// Solving for its columns would send at least as much as condensing that many does.
+TEST_P(SharedFronts, TheSchurComplementNeedsNoSolves) {
+  const int side = 40;
+  std::vector<int> edge(side);
+  std::iota(edge.begin(), edge.end(), 0);
+  GridSolver solver({.split = Split::all_on_first}, GetParam());
+  ASSERT_TRUE(solver.gave(arborlu_set_schur_unknowns(solver.handle(), side, edge.data(), ARBORLU_INT32, 0)));
+  ASSERT_TRUE(solver.gave(solver.load(convection(side, side))));
+  std::vector<double> complement(std::size_t{side} * side), ones(complement.size() * side, 1);
+  const arborlu_dense s{complement.data(), side, 0, ARBORLU_HOST_MEMORY},
+      b{ones.data(), side, 0, ARBORLU_HOST_MEMORY};
+  const auto sent_by_all = [] {
+    MPI_Allreduce(MPI_IN_PLACE, &sent_bytes, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+    return std::exchange(sent_bytes, 0);
+  };
+  sent_by_all();
+  EXPECT_TRUE(solver.gave(arborlu_get_schur(solver.handle(), &s)));
+  const long for_complement = sent_by_all();
+  EXPECT_TRUE(solver.gave(arborlu_condense(solver.handle(), ARBORLU_NO_TRANSPOSE, &b, &s)));
+  EXPECT_LE(2 * for_complement, sent_by_all());
+}
+
+TEST(DryRun, ARanksMemoryFallsWithMoreRanksAndGrowsWithMoreColumns) {
+  if (own_rank() != 0) return;
+  CheckedSolver alone(ARBORLU_DOUBLE, ARBORLU_DEVICE_CPU);
+  alone.set(ARBORLU_OPTION_THREADS, 1);
+  ASSERT_TRUE(alone.gave(alone.analyse(convection(200, 200))));
+  const auto most_beyond_first = [&](int ranks, int columns) {
+    arborlu_grid shape{};
+    std::vector<arborlu_share> shares(ranks);
+    std::vector<double> bytes(ranks);
+    EXPECT_TRUE(alone.gave(
+        arborlu_predict_memory(alone.handle(), ranks, &shape, columns, shares.data(), bytes.data())));
+    for (int r = 0; r < ranks; ++r) EXPECT_GT(bytes[r], shares[r].peak_bytes);
+    return *std::max_element(bytes.begin() + 1, bytes.end());
+  };
+  EXPECT_LT(most_beyond_first(8, 1), 0.5 * most_beyond_first(2, 1));
+  EXPECT_GT(most_beyond_first(2, 8), most_beyond_first(2, 1) + 7 * 8 * 200 * 200);
+  arborlu_grid shape{};
+  arborlu_share share{};
+  EXPECT_TRUE(alone.gave(arborlu_predict_memory(alone.handle(), 1, &shape, -1, &share, nullptr),
+                         ARBORLU_INVALID_INPUT, "columns"));
+}
+
 // With the tiles that users get.
-TEST_P(SharedFronts, TheFactorsAreDividedAsTheDryRunSays) {
-  const System a = convection(22, 22, 22);
-  CheckedSolver alone(ARBORLU_DOUBLE, GetParam());
+void expect_the_predicted_shares(const System& a, arborlu_device device, bool mixed) {
+  CheckedSolver alone(ARBORLU_DOUBLE, device);
+  alone.set(ARBORLU_OPTION_MIXED, mixed ? 1 : 0);
   alone.set(ARBORLU_OPTION_THREADS, 1);
   EXPECT_TRUE(alone.gave(alone.analyse(a)));
   const double mean = alone.statistic(ARBORLU_STAT_FACTOR_BYTES) / rank_count();
@@ -137,7 +206,8 @@ TEST_P(SharedFronts, TheFactorsAreDividedAsTheDryRunSays) {
   EXPECT_TRUE(alone.gave(arborlu_predict_shares(alone.handle(), rank_count(), &shape, predicted.data())));
   const arborlu_share& own = predicted[own_rank()];
 
-  GridSolver solver({.shape = shape, .tile = 0}, GetParam());
+  GridSolver solver({.shape = shape, .tile = 0}, device);
+  solver.set(ARBORLU_OPTION_MIXED, mixed ? 1 : 0);
   solver.set(ARBORLU_OPTION_THREADS, 1);
   EXPECT_TRUE(solver.gave(solver.analyse(a)));
   sent_bytes = 0;
@@ -147,6 +217,14 @@ TEST_P(SharedFronts, TheFactorsAreDividedAsTheDryRunSays) {
   EXPECT_NEAR(solver.statistic(ARBORLU_STAT_PEAK_BYTES), own.peak_bytes, 0.15 * own.peak_bytes);
   EXPECT_LE(solver.statistic(ARBORLU_STAT_FACTOR_BYTES), 1.5 * mean);
   EXPECT_TRUE(solver.solves(3, ARBORLU_TRANSPOSE));
+}
+
+TEST_P(SharedFronts, TheFactorsAreDividedAsTheDryRunSays) {
+  expect_the_predicted_shares(convection(22, 22, 22), GetParam(), false);
+}
+
+TEST_P(SharedFronts, SoAreFactorsInMixedPrecision) {
+  expect_the_predicted_shares(convection(22, 22, 22), GetParam(), true);
 }
 
 }  // namespace

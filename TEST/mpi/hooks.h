@@ -7,7 +7,6 @@ namespace arborlu::test {
 
 extern std::atomic<long> countdown;  // The allocation that takes this from 0 fails.
 extern long sent_bytes;              // By MPI_Isend.
-extern long gathered_bytes;          // This rank's part of each MPI_Allgatherv.
 extern long communicators;           // Made and not yet freed.
 
 }  // namespace arborlu::test

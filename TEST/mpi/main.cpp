@@ -9,7 +9,7 @@
 
 namespace arborlu::test {
 std::atomic<long> countdown{-1};
-long sent_bytes = 0, gathered_bytes = 0, communicators = 0;
+long sent_bytes = 0, communicators = 0;
 }  // namespace arborlu::test
 
 using namespace arborlu::test;
@@ -32,14 +32,6 @@ int MPI_Isend(const void* buf, int count, MPI_Datatype datatype, int dest, int t
   MPI_Type_size(datatype, &size);
   sent_bytes += long{count} * size;
   return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
-}
-int MPI_Allgatherv(const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf,
-                   const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm) {
-  int rank = 0, size = 0;
-  MPI_Comm_rank(comm, &rank);
-  MPI_Type_size(recvtype, &size);
-  gathered_bytes += long{recvcounts[rank]} * size;
-  return PMPI_Allgatherv(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, comm);
 }
 int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) {
   ++communicators;

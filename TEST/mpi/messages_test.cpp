@@ -1,6 +1,8 @@
 // The paths of messages that a machine without a GPU, or a small problem, would not take.
 #include "CplusplusFactor/adapters/engines.h"
 #include "CplusplusFactor/cpu/cpu_backend.h"
+#include "CplusplusFactor/grid/dry_run.h"
+#include "CplusplusFactor/grid/tree_transfer.h"
 #include "comm/grid.h"
 #include "mpi/grid_solver.h"
 #include "support/engine_input.h"
@@ -13,15 +15,24 @@ enum class Shortage { none, for_factors, for_search };
 
 // Searches, factors and solves for ones, with no scaling.
 std::vector<double> solve_on(Device& device, const test::System& system, const arborlu_grid& shape,
-                             Shortage shortage = Shortage::none) {
-  const test::EngineInput input(system);
-  const Pattern& a = input.pattern;
-  const ScaledMatrix<double> scaled = input.matrix();
-  std::vector<double> ones(system.n, 1), x(system.n);
-  const Symmetry symmetry = system.symmetry == ARBORLU_GENERAL ? Symmetry::general : Symmetry::hermitian;
-  const Tree tree = input.tree();
-
+                             Shortage shortage = Shortage::none, bool cuda_aware = false) {
   Grid grid(Communicator(MPI_COMM_WORLD), shape);
+  grid.ranks.agree_on_cuda(cuda_aware);
+  const Symmetry symmetry = system.symmetry == ARBORLU_GENERAL ? Symmetry::general : Symmetry::hermitian;
+  const test::EngineInput input(system);
+  const Range block = even_block(system.n, grid.ranks.rank(), grid.ranks.size());
+  const Count first = input.pattern.start[block.begin], end = input.pattern.start[block.end];
+  Pattern a{{0}, {input.pattern.index.begin() + first, input.pattern.index.begin() + end}};
+  for (Index i = block.begin; i < block.end; ++i) a.start.push_back(input.pattern.start[i + 1] - first);
+  const auto halo = std::make_shared<const Halo>(RowBlocks(grid.ranks, block), a.index);
+  const Array<Index> rows = expand(a.start);
+  const ScaledMatrix<double> scaled{input.values.data() + first, rows.data(),       a.index.data(),
+                                    entry_count(rows),           input.ones.data(), input.ones.data()};
+  Array<double> x(block.size());
+  Tree tree = input.tree();
+  if (halo->is_divided())
+    tree = scatter_tree(tree, {grid.shape, is_symmetric(symmetry), test::small_tile}, halo, a);
+
   const auto backend = cpu::make_backend<double>(device, test::small_tile);
   const auto engine = make_engine(*backend, grid, test::small_tile);
   device.set_limit(shortage == Shortage::for_search && grid.ranks.rank() == 0 ? 100 : 0);
@@ -37,8 +48,9 @@ std::vector<double> solve_on(Device& device, const test::System& system, const a
     EXPECT_TRUE(grid.ranks.any(counts.spilled_bytes == counts.factor_bytes));  // Shared fronts too.
   }
   EXPECT_EQ(factors->factor(scaled), 0);
-  factors->apply(scaled, ARBORLU_NO_TRANSPOSE, {ones.data(), system.n}, {x.data(), system.n}, 1);
-  return x;
+  factors->apply(scaled, ARBORLU_NO_TRANSPOSE, {input.ones.data(), system.n}, {x.data(), system.n}, 1);
+  x = grid.ranks.concatenate(x);
+  return {x.begin(), x.end()};
 }
 
 TEST(Messages, StagingThroughTheHostChangesNoBit) {
@@ -51,6 +63,21 @@ TEST(Messages, StagingThroughTheHostChangesNoBit) {
     EXPECT_EQ(device.staged > 0, test::rank_count() > 1);
     EXPECT_TRUE(device.pinned.empty());
   }
+}
+
+TEST(Messages, StayOnTheGpusOnlyIfEveryRanksMpiIsCudaAware) {
+  const test::System a = test::rounded(test::saddle_point(70, 40, 1, ARBORLU_SYMMETRIC), ARBORLU_DOUBLE);
+  const std::vector<double> x = solve_on(*cpu::make_device(), a, {});
+  const auto stages_on_host = [&](bool aware, bool exportable) {
+    test::MockGpu device;
+    device.exportable = exportable;
+    EXPECT_EQ(solve_on(device, a, {}, Shortage::none, aware), x);
+    return device.staged > 0;
+  };
+  const bool shared = test::rank_count() > 1;
+  EXPECT_FALSE(stages_on_host(true, true));
+  EXPECT_EQ(stages_on_host(!test::on_last_rank(), true), shared);
+  EXPECT_EQ(stages_on_host(true, !test::on_last_rank()), shared && test::on_last_rank());
 }
 
 TEST(Messages, SpilledFactorsChangeNoBit) {

@@ -1,4 +1,5 @@
 // The dissection, divided among the ranks.
+#include "analysis/analysis.h"
 #include "analysis/graphs.h"
 #include "comm/grid.h"
 #include "mpi/grid_solver.h"
@@ -9,6 +10,17 @@ namespace arborlu::detail {
 namespace {
 
 const AnalysisRequest dissection{true, ARBORLU_NEVER, {ARBORLU_ORDERING_DISSECTION, {}, cpu_costs(1)}};
+
+// Only rank 0 gets the tree.
+Tree order_together(const Grid& grid, const Pattern& graph) {
+  Tree tree;
+  on_first_rank(grid, [&](OrderingTeam* team) {
+    AnalysisRequest request = dissection;
+    request.ordering.team = grid.ranks.size() > 1 ? team : nullptr;
+    tree = analyse(graph, {}, request).tree;
+  });
+  return tree;
+}
 
 // Two meshes with chords, which need both searches, and many small components.
 Pattern patchwork() {
@@ -26,14 +38,14 @@ TEST(Ordering, EveryRankOrdersSubgraphsOfALargeGraphAndNothingChanges) {
   const int ranks = grid.ranks.size();
   for (const Pattern& graph :
        {graphs::grid(60, 60), graphs::grid(170, 150), graphs::rough_mesh(50, 40, 12), patchwork()}) {
-    const long before = test::gathered_bytes;
-    const Tree tree = analyse_once(grid, graph, {}, dissection).tree;
-    const long returned = (test::gathered_bytes - before) / long{sizeof(Index)};
+    const long before = test::sent_bytes;
+    const Tree tree = order_together(grid, graph);
+    const long sent = (test::sent_bytes - before) / long{sizeof(Index)};
     if (ranks > 1 && graph.order() > 20000)
-      EXPECT_GT(returned, graph.order() / ranks / 2);
+      EXPECT_GT(sent, graph.order() / ranks / 2);
     else
-      EXPECT_EQ(returned, 0);
-    if (!test::on_last_rank()) continue;
+      EXPECT_EQ(sent, 0);
+    if (grid.ranks.rank() != 0) continue;
     const Tree alone = analyse(graph, {}, dissection).tree;
     EXPECT_TRUE(tree.row_order == alone.row_order && tree.row_list == alone.row_list);
   }
@@ -51,7 +63,7 @@ TEST(Ordering, AFailedAllocationOnOneRankIsAnErrorOnAll) {
       try {
         grid.ranks.together([&] {
           test::countdown = grid.ranks.rank() == failing ? allowed : INT32_MAX;
-          analyse_once(grid, graph, {}, dissection);
+          order_together(grid, graph);
         });
       } catch (const AgreedError& error) {
         status = error.status();

@@ -37,6 +37,19 @@ def cavity(n: int) -> tuple[sp.spmatrix, Any]:
     return a, b
 
 
+def floating_plates() -> Iterator[tuple[sp.spmatrix, dict[str, Any]]]:
+    """Neumann problems, with options for multigrid. Each coefficient rounds the coarse null pivot otherwise."""
+    multigrid = {
+        "ksp_type": "fgmres",
+        "pc_type": "gamg",
+        "pc_gamg_coarse_eq_limit": 200,
+        "pc_gamg_parallel_coarse_grid_solver": None,
+    }
+    yield mesh(48, ends=1.0), multigrid | {"ksp_rtol": 1e-10}
+    for coefficient in np.linspace(0.55, 1.95, 24):
+        yield coefficient * mesh(48, ends=1.0), multigrid | {"ksp_rtol": 1e-9}
+
+
 def nearly_symmetric(a: sp.spmatrix) -> Iterator[sp.spmatrix]:
     """Copies whose upper triangle is rounded otherwise, and one with five Dirichlet rows."""
     for share in (2e-15, 1e-13):

@@ -14,6 +14,7 @@ from petsc_problems import (
     PetscTest,
     cavity,
     distribute,
+    floating_plates,
     gathered,
     mesh,
     noise,
@@ -323,14 +324,12 @@ class Plugin(PetscTest):
             self.assert_solves(a, outer | {"pc_type": kind} | prefixed(prefix, LU), 1e-10)
 
     def test_multigrid_with_a_singular_coarse_problem(self):
-        a = mesh(48, ends=1.0)
-        matrix = distribute(a)
-        matrix.setNullSpace(PETSc.NullSpace().create(constant=True))
-        multigrid = {"ksp_type": "fgmres", "ksp_rtol": 1e-10, "pc_type": "gamg", "pc_gamg_coarse_eq_limit": 200}
-        options = multigrid | prefixed("mg_coarse_", LU) | {"pc_gamg_parallel_coarse_grid_solver": None}
-        ksp = self.assert_solves(a, options, 1e-9, matrix)
-        self.assertLess(ksp.getIterationNumber(), 40)
-        self.assertIn("ArborLU", view(ksp))
+        for a, multigrid in floating_plates():
+            matrix = distribute(a)
+            matrix.setNullSpace(PETSc.NullSpace().create(constant=True))
+            ksp = self.assert_solves(a, multigrid | prefixed("mg_coarse_", LU), 1e-9, matrix)
+            self.assertLess(ksp.getIterationNumber(), 40)
+            self.assertIn("ArborLU", view(ksp))
 
     def test_other_solvers_are_untouched(self):
         for options in (LU, CHOLESKY):

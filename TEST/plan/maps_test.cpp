@@ -71,10 +71,11 @@ TEST(Slots, EachEntryHasASlotOfItsOwnAtItsPlaceInItsFront) {
     Index taken = 0;
     for (Index i = 0; i < a.order(); ++i)
       for (Count e = a.start[i]; e < a.start[i + 1]; ++e) {
-        const Index row = rows[i], column = columns[a.index[e]], slot = assembly.slots[e];
+        const Index row = rows[i], column = columns[a.index[e]];
+        const EntryIndex slot = assembly.slots[e];
         const bool wanted = row != none && column != none && std::min(row, column) < tree.eliminated() &&
                             (row >= column || !is_symmetric(plan.symmetry));
-        ASSERT_EQ(slot != none, wanted);
+        ASSERT_EQ(slot != no_entry, wanted);
         if (!wanted) continue;
         const Index f = std::exchange(front_of.at(slot), none);
         ASSERT_NE(f, none) << "two entries have slot " << slot;

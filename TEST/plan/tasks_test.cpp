@@ -12,13 +12,18 @@ namespace {
 class DryRun {
  public:
   explicit DryRun(const Plan& plan)
-      : plan_(plan), lists_(list_tasks(plan)), counters_(lists_.counters), done_(plan.fronts.size()) {}
+      : plan_(plan),
+        lists_(list_tasks(plan)),
+        place_(invert(plan.schedule.order, plan.tree->fronts())),
+        counters_(lists_.counters),
+        done_(plan.fronts.size()),
+        list_of_(plan.fronts.size()) {}
 
   void run() {
     for (const TaskLists::List& list : lists_.lists)
       for (Index t = list.tasks.begin; t < list.tasks.end && !testing::Test::HasFailure(); ++t) {
         const Task& task = lists_.tasks[t];
-        if (task.kind > TaskKind::run) run_tile(task);
+        if (task.kind > TaskKind::run) run_tile(task, list);
         for (Index w = 0; task.kind <= TaskKind::run && w < task.rows; ++w)
           run_fronts(task, lists_.nodes[task.node + w], list);
       }
@@ -28,29 +33,38 @@ class DryRun {
         for (auto [k, end] = plan_.schedule.batches[b].fronts; k < end; ++k) expect_complete(k, job.by_tasks);
   }
 
-  Count waits = 0;  // How many tasks had a child in their own list.
+  Count waits = 0;  // How often a task had a child in its own list.
 
  private:
-  void begin(const Node& node) {
-    ASSERT_EQ(counters_[node.counters], node.awaited) << "a task comes before a child's";
-    waits += node.awaited > 0 ? 1 : 0;
+  // A child that another task of the list makes must be complete, and its signal must have come only now.
+  void begin(Index k, const Node& node, const TaskLists::List& list) {
+    list_of_[k] = &list;
+    for (auto [c, end] = plan_.fronts[k].children; c < end; ++c) {
+      const Index child = place_[plan_.assembly->children[c]];
+      const Signal signal = lists_.signals[c];
+      ASSERT_EQ(signal.count > 0, list_of_[child] == &list && child < node.fronts.begin);
+      if (signal.count == 0) continue;
+      ASSERT_EQ(counters_[signal.counter], signal.count) << "a task comes before a child's";
+      expect_complete(child, true);
+      ++waits;
+    }
   }
 
   void run_fronts(const Task& task, const Node& node, const TaskLists::List& list) {
-    begin(node);
     for (Index k = node.fronts.begin; k < node.fronts.end; ++k) {
+      begin(k, node, list);
       const Count size = plan_.fronts[k].size;
       EXPECT_LE(size, task.kind == TaskKind::warps ? plan_.tuning.warp_front : list.largest);
       done_[k] += is_symmetric(plan_.symmetry) ? size * (size + 1) / 2 : size * size;
     }
-    if (node.parent != none) ++counters_[node.parent];
+    if (node.awaited > 0) ++counters_[node.counters];
   }
 
-  void run_tile(const Task& task) {
+  void run_tile(const Task& task, const TaskLists::List& list) {
     const Node& node = lists_.nodes[task.node];
     const Front& front = plan_.fronts[task.front];
     const bool symmetric = is_symmetric(plan_.symmetry);
-    begin(node);
+    begin(task.front, node, list);
     ASSERT_TRUE(seen_.emplace(task.front, task.row, task.column).second);
     done_[task.front] +=
         symmetric && task.row == task.column ? task.rows * (task.rows + 1) / 2 : task.rows * task.columns;
@@ -71,8 +85,8 @@ class DryRun {
     }
     if (task.kind != TaskKind::update)
       (task.row < task.column ? columns : rows) += block.end - block.begin;
-    else if (node.parent != none)
-      ++counters_[node.parent];
+    else if (node.awaited > 0)
+      ++counters_[node.counters];
   }
 
   void expect_cuts(const Front& front, Index strip, Range lines, const Array<Index>& cuts,
@@ -95,8 +109,10 @@ class DryRun {
 
   const Plan& plan_;
   TaskLists lists_;
+  Array<Index> place_;
   std::vector<Index> counters_;
-  std::vector<Count> done_;  // The entries of each front that tasks have made.
+  std::vector<Count> done_;                      // The entries of each front that tasks have made.
+  std::vector<const TaskLists::List*> list_of_;  // Of each front that has begun.
   std::set<std::tuple<Index, Index, Index>> seen_;
 };
 

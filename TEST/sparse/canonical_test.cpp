@@ -29,7 +29,7 @@ Sums sums_of(const System& a) {
 Sums rebuilt(const Input& input) {
   const auto [pattern, map] = canonicalise(input.view());
   const Values given = unpack(input.values, scalar);
-  EXPECT_EQ(map.given, length(given));
+  EXPECT_EQ(map.given, entry_count(given));
   Sums sums;
   for (Index i = 0; i < pattern.order(); ++i)
     for (Count e = pattern.start[i]; e < pattern.start[i + 1]; ++e) {
@@ -37,8 +37,8 @@ Sums rebuilt(const Input& input) {
       const Count begin = map.start.empty() ? e : map.start[e],
                   end = map.start.empty() ? e + 1 : map.start[e + 1];
       for (Count p = begin; p < end; ++p) {
-        const Count k = map.source.empty() ? p : map.source[p];
-        sums[{i, pattern.index[e]}] += k < 0 ? std::conj(given[~k]) : given[k];
+        const auto k = static_cast<EntryIndex>(map.source.empty() ? p : map.source[p]);
+        sums[{i, pattern.index[e]}] += k >= map.given ? std::conj(given[~k]) : given[k];
       }
     }
   return sums;
@@ -143,7 +143,7 @@ TEST(Canonical, RefusesBadFieldsBeforeReadingTheArrays) {
   EXPECT_EQ(changed(&arborlu_matrix::n, std::int64_t{2147483647}),
             "the order n is 2147483647, above the limit of 2147483646");
   EXPECT_EQ(changed(&arborlu_matrix::entries, std::int64_t{1} << 32),
-            "the number of entries is 4294967296, above the limit of 2147483646");
+            "the number of entries is 4294967296, above the limit of 4294901760");
   EXPECT_EQ(changed(&arborlu_matrix::base, 2), "the matrix's base is 2, not one of 0 to 1");
   EXPECT_EQ(changed(&arborlu_matrix::format, 7), "the matrix's format is 7, not one of 0 to 2");
   EXPECT_EQ(changed(&arborlu_matrix::columns, nullptr), "the matrix's columns array is null");
@@ -155,7 +155,7 @@ TEST(Symmetrise, IsTheUnionWithTheTransposeLessTheDiagonal) {
   for (const auto& [i, j, value] : a.entries)
     if (i != j) both.add_pair(i, j, value);
   const Pattern expected = canonicalise(Input(both, scalar).view()).pattern;
-  const Pattern graph = symmetrise(canonicalise(Input(a, scalar).view()).pattern, false);
+  const Pattern graph = symmetrise(canonicalise(Input(a, scalar).view()).pattern);
   EXPECT_TRUE(graph.start == expected.start && graph.index == expected.index);
 }
 
@@ -176,7 +176,7 @@ TEST(Symmetrise, NoticesAnyOneEntryWithoutAMirrorImage) {
 TEST(Symmetrise, MeasuresTheShareOfMirroredEntries) {
   const System a{3, {{0, 0, 1}, {0, 1, 1}, {1, 0, 1}, {2, 1, 1}, {0, 2, 1}}};
   const Pattern pattern = canonicalise(Input(a, scalar).view()).pattern;
-  EXPECT_EQ(pattern_symmetry(pattern, symmetrise(pattern, false)), 0.5);
+  EXPECT_EQ(pattern_symmetry(pattern, symmetrise(pattern)), 0.5);
 }
 
 }  // namespace

@@ -20,7 +20,8 @@ struct EngineInput {
   }
 
   detail::ScaledMatrix<double> matrix() const {
-    return {values.data(), rows.data(), pattern.index.data(), detail::length(rows), ones.data(), ones.data()};
+    return {values.data(), rows.data(), pattern.index.data(), detail::entry_count(rows),
+            ones.data(),   ones.data()};
   }
   detail::Tree tree() const {
     return detail::analyse(pattern, {},

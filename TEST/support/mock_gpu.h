@@ -5,12 +5,13 @@
 #include <map>
 
 #include "device/device.h"
+#include "device/message_device.h"
 
 namespace arborlu::test {
 
 // It takes the liberties that a GPU may take. New memory is full of NaN, a download to pinned memory arrives
 // only when it is waited for, and concurrent work can be run last to first.
-class MockGpu final : public detail::Device {
+class MockGpu final : public detail::Device, public detail::MessageDevice {
  public:
   using Count = detail::Count;
   using Index = detail::Index;
@@ -37,7 +38,18 @@ class MockGpu final : public detail::Device {
   }
   void pin(void* host, Count bytes) noexcept override { pinned[host] = static_cast<char*>(host) + bytes; }
   void unpin(void* host) noexcept override { pinned.erase(host); }
+  Count mark() override { return ++marks_; }
+  bool has_passed(Count mark) override {
+    constexpr int delay = 5;
+    if (++queries_ % delay == 0) {
+      synchronize();
+      passed_ = marks_;
+    }
+    return mark <= passed_;
+  }
+  bool has_exportable_memory() const override { return exportable; }
 
+  bool exportable = true;
   bool reversed = false;
   std::map<const void*, const void*> pinned;  // The end of each pinned range, by its start.
   int staged = 0;                             // The copies to or from pinned memory.
@@ -52,6 +64,7 @@ class MockGpu final : public detail::Device {
   Count hardware_available() const override { return Count{1} << 40; }
 
   std::vector<std::pair<void*, std::vector<char>>> downloads_;
+  Count marks_ = 0, passed_ = 0, queries_ = 0;
 };
 
 }  // namespace arborlu::test

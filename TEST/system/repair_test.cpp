@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 namespace arborlu::detail {
 namespace {
 
@@ -15,9 +17,15 @@ constexpr Circumstances limited{.mixed = true, .definite = false, .may_augment =
 constexpr Circumstances blocks{
     .mixed = false, .definite = false, .may_augment = true, .repair_limit = none, .has_blocks = true};
 
+constexpr Circumstances loose{
+    .mixed = true, .definite = false, .may_augment = true, .repair_limit = 1, .may_tighten = true};
+constexpr Circumstances unasked{
+    .mixed = true, .definite = false, .may_augment = true, .repair_limit = 0, .is_unasked = true};
+
 constexpr Repair first{Repair::search, 0, 1e-4, ScalingMethod::automatic, true};
 constexpr Repair second{Repair::search, 1, 0.01, ScalingMethod::matching, true};
 constexpr Repair second_strict{Repair::search, 1, 0.01, ScalingMethod::matching, false};
+constexpr Repair second_generous{Repair::search, 1, 0.01, ScalingMethod::matching, true, wide_null_margin};
 constexpr Repair third{Repair::search, 2, 0.1, ScalingMethod::equilibration, true};
 constexpr Repair fourth{Repair::search, 3, 0.3, ScalingMethod::matching, false};
 
@@ -27,6 +35,21 @@ struct Row {
   Circumstances circumstances;
   Repair expected;
 };
+
+TEST(Ladder, BlamesTheMembersWhosePivotsAreBad) {
+  struct Case {
+    double smallest, largest;
+    bool broke_down, is_bad;
+  };
+  for (const Case& row : {Case{1e-17, 1, false, true},
+                          {1e-14, 1e9, false, false},
+                          {1e-4, 0.01, true, true},
+                          {1, 1e4, true, true},
+                          {NAN, 1, true, true},
+                          {0.5, 20, true, false}})
+    EXPECT_EQ(has_bad_pivot({0, row.smallest, row.largest}, row.broke_down, 1e-15), row.is_bad)
+        << row.smallest;
+}
 
 TEST(Ladder, FollowsItsTable) {
   using enum Symptom;
@@ -52,6 +75,11 @@ TEST(Ladder, FollowsItsTable) {
       {inaccurate, {}, mixed, {Repair::promote}},
       {inaccurate, {}, limited, {Repair::promote}},
       {inaccurate, {.repairs = 1}, limited, {}},
+      {inaccurate, {}, loose, {Repair::tighten}},
+      {imprecise, {}, loose, {Repair::tighten}},
+      {doubtful, {}, loose, {Repair::promote}},
+      {inaccurate, {.repairs = 1}, loose, {}},
+      {inaccurate, {}, unasked, {Repair::promote}},
       {inaccurate, {}, definite, {Repair::rescale}},
       {inaccurate, {.scaled = true}, definite, {}},
       {imprecise, {.was_augmented = true}, usual, first},
@@ -61,6 +89,10 @@ TEST(Ladder, FollowsItsTable) {
       {doubtful, {.scaled = true}, mixed, {Repair::promote}},
       {unstable, {.searches = 1, .threshold = 1e-4}, usual, second},
       {unstable, {.searches = 1, .threshold = 0.01}, usual, {}},
+      {missed_null_pivot, {.searches = 1}, blocks, {Repair::join_blocks}},
+      {missed_null_pivot, {.searches = 1}, usual, second_generous},
+      {missed_null_pivot, {.searches = 1, .keeps_small_pivots = true}, usual, second_strict},
+      {missed_null_pivot, {.searches = 4}, usual, {}},
       {false_null_pivots, {}, usual, first},
       {false_null_pivots, {.searches = 1}, usual, second_strict},
       {not_definite, {}, definite, {Repair::rescale}},
@@ -74,8 +106,8 @@ TEST(Ladder, FollowsItsTable) {
 
 TEST(Ladder, EndsWhateverTheSymptom) {
   using enum Symptom;
-  for (const Symptom symptom :
-       {breakdown, inaccurate, imprecise, doubtful, unstable, false_null_pivots, not_definite})
+  for (const Symptom symptom : {breakdown, inaccurate, imprecise, doubtful, unstable, false_null_pivots,
+                                missed_null_pivot, not_definite})
     for (Circumstances circumstances : {usual, mixed, definite, inner, limited}) {
       History history;
       for (; history.repairs < 10; ++history.repairs) {

@@ -31,6 +31,10 @@ class Options(TypedDict, total=False):
         Whether large entries are permuted to the diagonal.
     mixed : bool
         Keep the factors of a double-precision matrix in single precision while the solutions pass their check.
+    compress : {"auto", "never", "always"} or bool
+        Keep large fronts as low-rank tiles. "auto" does so where the exact factors do not fit the device.
+    compression_tolerance : float
+        The tolerance of the first compressed factors, by default 1e-4. Repairs tighten it.
     memory_limit : int
         The most bytes to hold on the device that factors.
     tolerance : float
@@ -49,6 +53,8 @@ class Options(TypedDict, total=False):
     ordering: Literal["auto", "dissection", "metis", "amd", "natural"] | ArrayLike
     matching: Literal["auto", "never", "always"]
     mixed: bool
+    compress: Literal["auto", "never", "always"] | bool
+    compression_tolerance: float
     memory_limit: int
     tolerance: float
     pivot_threshold: float
@@ -57,7 +63,7 @@ class Options(TypedDict, total=False):
 
 
 _INTEGERS, _REALS = dict(_core.Option.__members__), dict(_core.RealOption.__members__)
-_CHOICES = {"device": _core.Device, "ordering": _core.Ordering, "matching": _core.Choice}
+_CHOICES = {"device": _core.Device, "ordering": _core.Ordering, "matching": _core.Choice, "compress": _core.Choice}
 _OPERATIONS = {name: operation for operation in _core.Operation for name in (operation.name, operation.name.lower())}
 
 
@@ -79,6 +85,8 @@ def checked(options: Options) -> dict[str, Any]:
             raise TypeError(f"there is no option {name!r}; the options are {', '.join(Options.__annotations__)}")
         if name == "ordering" and not isinstance(value, str | None):
             copy[name] = index_list(value, "an ordering").copy()
+        elif name == "compress" and isinstance(value, bool):
+            copy[name] = "always" if value else "never"
         elif value is not None:
             copy[name] = value
     return copy

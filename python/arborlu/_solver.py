@@ -121,7 +121,8 @@ class Solver:
         """Sizes, repairs, errors and times, such as ``factor_entries``, ``backward_error`` and ``seconds_factor``."""
         with self._lock:
             found: dict[str, Any] = {statistic.name: self._statistic(statistic) for statistic in Statistic}
-            found = {name: v if "seconds" in name or "error" in name else int(v) for name, v in found.items()}
+            measures = ("seconds", "error", "tolerance", "mean")  # The others are counts.
+            found = {name: v if any(word in name for word in measures) else int(v) for name, v in found.items()}
             return found | {"device": self.device, "ordering": Ordering(found["ordering"]).name}
 
     def __repr__(self) -> str:

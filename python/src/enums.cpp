@@ -77,10 +77,12 @@ void bind_enums(nanobind::module_& module) {
                         {"mixed", ARBORLU_OPTION_MIXED},
                         {"repair_limit", ARBORLU_OPTION_REPAIR_LIMIT},
                         {"factorizations", ARBORLU_OPTION_FACTORIZATIONS},
-                        {"row_major", ARBORLU_OPTION_ROW_MAJOR}});
+                        {"row_major", ARBORLU_OPTION_ROW_MAJOR},
+                        {"compress", ARBORLU_OPTION_COMPRESS}});
   bind<arborlu_real_option>(module, "RealOption",
                             {{"tolerance", ARBORLU_REAL_OPTION_TOLERANCE},
-                             {"pivot_threshold", ARBORLU_REAL_OPTION_PIVOT_THRESHOLD}});
+                             {"pivot_threshold", ARBORLU_REAL_OPTION_PIVOT_THRESHOLD},
+                             {"compression_tolerance", ARBORLU_REAL_OPTION_COMPRESSION_TOLERANCE}});
   bind<arborlu_statistic>(module, "Statistic",
                           {{"device", ARBORLU_STAT_DEVICE},
                            {"ordering", ARBORLU_STAT_ORDERING},
@@ -116,7 +118,11 @@ void bind_enums(nanobind::module_& module) {
                            {"mixed", ARBORLU_STAT_MIXED},
                            {"members", ARBORLU_STAT_MEMBERS},
                            {"lone_members", ARBORLU_STAT_LONE_MEMBERS},
-                           {"blocks", ARBORLU_STAT_BLOCKS}});
+                           {"blocks", ARBORLU_STAT_BLOCKS},
+                           {"compression_tolerance", ARBORLU_STAT_COMPRESSION_TOLERANCE},
+                           {"mean_rank", ARBORLU_STAT_MEAN_RANK},
+                           {"largest_rank", ARBORLU_STAT_LARGEST_RANK},
+                           {"saved_bytes", ARBORLU_STAT_SAVED_BYTES}});
 }
 
 }  // namespace arborlu::python

@@ -221,6 +221,8 @@ def test_a_factorization_is_usable_after_bad_input():
         ({"options": {"ColPerm": "NATURAL", "Equil": False}}, "ordering", "natural"),
         ({"threads": np.int32(2)}, "threads", 2),
         ({"mixed": True}, "mixed", 1),
+        ({"compress": True}, "compression_tolerance", 1e-4),
+        ({"compress": "always", "compression_tolerance": 1e-3}, "compression_tolerance", 1e-3),
         ({"device": "cpu", "memory_limit": 4e9, "tolerance": None, "repair_limit": 3}, "device", "cpu"),
     ],
 )

@@ -28,7 +28,8 @@ class Adapter : public Factorization<T> {
   AnyStoredFactors<T> stored() override { return inner_->stored(); }
   Pivoting<T> pivots_in_place() const override { return inner_->pivots_in_place(); }
   double cancellation() override { return inner_->cancellation(); }
-  Columns<const T> last_update() const override { return inner_->last_update(); }
+  bool has_update() const override { return inner_->has_update(); }
+  Columns<const T> last_update() override { return inner_->last_update(); }
 
  protected:
   FactorsPointer<T> inner_;
@@ -68,5 +69,14 @@ class RowOperator {
 template <class T>
 FactorsPointer<T> with_substitution(FactorsPointer<T> factors, Backend<T>& backend, RowOperator<T>& a,
                                     std::shared_ptr<const Singletons> singletons);
+
+class Halo;
+
+// Collective: the same on a grid, where each rank has a chunk of each list, in A's whole numbers and without
+// its entries. The chunks follow one another in the order of the ranks. The pattern is the rank's own rows.
+template <class T>
+FactorsPointer<T> with_chunked_substitution(FactorsPointer<T> factors, Backend<T>& backend, RowOperator<T>& a,
+                                            const Pattern& pattern, const Halo& halo,
+                                            const Singletons& chunks);
 
 }  // namespace arborlu::detail

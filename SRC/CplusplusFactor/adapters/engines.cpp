@@ -1,9 +1,13 @@
 #include "CplusplusFactor/adapters/engines.h"
 
 #include "CplusplusFactor/cpu/cpu_backend.h"
+#include "CplusplusFactor/cpu/tile_kernels.h"
 #include "CplusplusFactor/cuda/cuda_backend.h"
 #include "CplusplusFactor/cuda/entries.h"
+#include "CplusplusFactor/cuda/tile_kernels.h"
 #include "CplusplusFactor/grid/grid_engine.h"
+#include "CplusplusFactor/grid/tree_share.h"
+#include "CplusplusFactor/lowrank/tile_store.h"
 #include "device/device_scope.h"
 
 namespace arborlu::detail {
@@ -33,7 +37,7 @@ class HostSearches final : public Engine<T> {
     const Array<T> values = fetch(a.values, a.entries);
     const Array<Index> rows = fetch(a.rows, a.entries), columns = fetch(a.columns, a.entries);
     const Array<double> row_scale = fetch(a.row_scale, pattern.order());
-    const Array<double> column_scale = fetch(a.column_scale, pattern.order());
+    const Array<double> column_scale = fetch(a.column_scale, columns_of(tree, pattern));
     const std::unique_ptr<Device> host = cpu::make_device();
     const DeviceScope scope(*host, nullptr);
     const auto backend = cpu::make_backend<T>(*host, tile_);
@@ -46,7 +50,7 @@ class HostSearches final : public Engine<T> {
 
  private:
   template <class Item>
-  Array<Item> fetch(const Item* items, Index count) const {
+  Array<Item> fetch(const Item* items, Count count) const {
     Array<Item> copy(count);
     gpu_.download(copy.data(), items, count);
     return copy;
@@ -58,6 +62,19 @@ class HostSearches final : public Engine<T> {
   Index tile_;
 };
 
+template <class T>
+Compressor<T> make_compressor([[maybe_unused]] Device& device, [[maybe_unused]] Index tile,
+                              [[maybe_unused]] double tolerance) {
+  if constexpr (is_single<T>)
+    if (tolerance > 0)
+      return [&device, tile, tolerance](const Plan& plan) {
+        return std::make_shared<lowrank::TileStore<T>>(
+            device, device.is_gpu() ? cuda::make_tile_kernels<T>(device) : cpu::make_tile_kernels<T>(), plan,
+            tolerance, tile);
+      };
+  return {};
+}
+
 }  // namespace
 
 template <class T>
@@ -66,10 +83,11 @@ std::unique_ptr<Backend<T>> make_backend(Device& device, Index tile) {
 }
 
 template <class T>
-std::unique_ptr<Engine<T>> make_engine(Backend<T>& backend, Grid& grid, Index tile) {
+std::unique_ptr<Engine<T>> make_engine(Backend<T>& backend, Grid& grid, Index tile, double compression) {
+  const Compressor<T> compressor = make_compressor<T>(backend.device(), tile, compression);
   const FindSlots find_slots = cuda::slot_finder(backend.device());
-  auto engine =
-      grid.ranks.size() == 1 ? make_local_engine(backend, find_slots) : make_grid_engine(backend, grid, tile);
+  auto engine = grid.ranks.size() == 1 ? make_local_engine(backend, find_slots, compressor)
+                                       : make_grid_engine(backend, grid, tile, compressor);
   if (!backend.device().is_gpu()) return engine;
   return std::make_unique<HostSearches<T>>(std::move(engine), backend.device(), grid, tile);
 }

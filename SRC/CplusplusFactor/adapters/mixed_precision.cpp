@@ -6,6 +6,8 @@
 #include "CplusplusFactor/adapters/engines.h"
 #include "CplusplusFactor/cuda/cuda_backend.h"
 #include "CplusplusFactor/functors/row_functor.h"
+#include "CplusplusFactor/grid/maxima.h"
+#include "CplusplusFactor/grid/tree_share.h"
 #include "CplusplusFactor/stored.h"
 
 namespace arborlu::detail {
@@ -14,9 +16,9 @@ namespace {
 template <class T>
 class NarrowMatrix {
  public:
-  NarrowMatrix(Backend<T>& backend, const Pattern& pattern)
+  NarrowMatrix(Backend<T>& backend, const Tree& tree, const Pattern& pattern)
       : backend_(backend),
-        host_ones_(pattern.order(), 1.0),
+        host_ones_(columns_of(tree, pattern), 1.0),
         mirror_(backend.device()),
         ones_(mirror_(host_ones_)),
         values_(backend.device(), pattern.entries()) {}
@@ -51,10 +53,10 @@ class MixedFactorization final : public Factorization<T> {
       : backend_(backend),
         tree_(std::move(tree)),
         order_(pattern.order()),
-        matrix_(backend, pattern),
+        matrix_(backend, *tree_, pattern),
         factors_(std::move(factors)),
-        rows_(ascending(tree_->row_order)),
-        columns_(ascending(tree_->column_order)),
+        rows_(lines_in_tree(false)),
+        columns_(lines_in_tree(true)),
         mirror_(backend.device()),
         norms_(backend.device(), most_columns) {}
 
@@ -65,6 +67,7 @@ class MixedFactorization final : public Factorization<T> {
   AnyStoredFactors<T> stored() override { return {.single = factors_->stored().full}; }
   void spill(Count bytes) override { factors_->spill(bytes); }
   int factor(const ScaledMatrix<T>& a) override { return factors_->factor(matrix_.load(a)); }
+  int* queue_refactor(const ScaledMatrix<T>& a) override { return factors_->queue_refactor(matrix_.load(a)); }
 
   void apply(const ScaledMatrix<T>& a, arborlu_operation operation, Columns<const T> b, Columns<T> x,
              Index columns) override {
@@ -76,10 +79,14 @@ class MixedFactorization final : public Factorization<T> {
       std::swap(in.rows, out.rows);
       std::swap(in.scale, out.scale);
     }
-    backend_.for_rows(tree_->positions(), columns, WeightedNorm<T>{b, in.rows, in.scale}, norms_.data());
-    backend_.for_rows(tree_->positions(), columns, in);
+    backend_.for_rows(count(operation != ARBORLU_NO_TRANSPOSE), columns,
+                      WeightedNorm<T>{b, in.rows, in.scale}, norms_.data());
+    if (tree_->share)
+      agree_on_maxima<WeightedNorm<T>>(tree_->share->halo->ranks(), backend_.device(), norms_.data(),
+                                       columns);
+    backend_.for_rows(count(operation != ARBORLU_NO_TRANSPOSE), columns, in);
     factors_->apply(matrix_.present(a), operation, single, single, columns);
-    backend_.for_rows(tree_->positions(), columns, out);
+    backend_.for_rows(count(operation == ARBORLU_NO_TRANSPOSE), columns, out);
   }
 
   PivotValues<T> pivots() override {
@@ -88,9 +95,18 @@ class MixedFactorization final : public Factorization<T> {
   }
 
  private:
-  // In A's own order, neighbours read side by side. Empty where the list holds every index.
-  Array<Index> ascending(const Array<Index>& list) const {
-    Array<Index> result(length(list) < order_ ? list : Array<Index>());
+  bool has_all_lines() const {
+    return whole_positions(*tree_) == (tree_->share ? tree_->share->halo->order() : order_);
+  }
+  Count count(bool columns) const {
+    return has_all_lines() ? order_ : std::ssize(columns ? columns_ : rows_);
+  }
+
+  // In A's own order, neighbours read side by side. Empty where the tree has every line.
+  Array<Index> lines_in_tree(bool columns) const {
+    if (has_all_lines()) return {};
+    if (tree_->share) return columns ? tree_->share->block_columns : tree_->share->block_rows;
+    Array<Index> result = lines_of(*tree_, columns);
     std::sort(result.begin(), result.end());
     return result;
   }
@@ -110,11 +126,15 @@ class MixedFactorization final : public Factorization<T> {
 template <class T>
 class MixedEngine final : public Engine<T> {
  public:
-  MixedEngine(Backend<T>& backend, Grid& grid, Index tile)
+  MixedEngine(Backend<T>& backend, Grid& grid, Index tile, double compression)
       : backend_(backend),
         narrow_backend_(make_backend<Narrow<T>>(backend.device(), tile)),
-        engine_(make_engine(*narrow_backend_, grid, tile)) {
-    if (backend.device().is_gpu()) cuda::allow_tf32(*narrow_backend_);
+        engine_(make_engine(*narrow_backend_, grid, tile, compression)) {
+    // A tighter tolerance would be lost in the errors of TF32. So would any in a wave problem, whose pivots
+    // magnify them, and most complex matrices are of that kind.
+    constexpr double tf32_error = 1e-4;
+    const bool tolerates_tf32 = compression == 0 || (compression >= tf32_error && !is_complex<T>);
+    if (backend.device().is_gpu() && tolerates_tf32) cuda::allow_tf32(*narrow_backend_);
   }
 
   std::unique_ptr<Factorization<T>> plan(std::shared_ptr<const Tree> tree, const Pattern& a, EntryLines lines,
@@ -128,8 +148,8 @@ class MixedEngine final : public Engine<T> {
     SearchRequest stricter = request;
     stricter.thresholds = {std::max(request.thresholds.pivot, least_single_threshold),
                            std::min(request.thresholds.null * epsilon<Narrow<T>> / epsilon<T>,
-                                    null_level<Narrow<T>>(pattern.order()))};
-    NarrowMatrix<T> matrix(backend_, pattern);
+                                    null_level<Narrow<T>>(whole_order(tree, pattern)))};
+    NarrowMatrix<T> matrix(backend_, tree, pattern);
     return engine_->search(tree, pattern, matrix.load(a), stricter);
   }
 
@@ -142,12 +162,12 @@ class MixedEngine final : public Engine<T> {
 }  // namespace
 
 template <class T>
-std::unique_ptr<Engine<T>> make_mixed_engine([[maybe_unused]] Backend<T>& backend,
-                                             [[maybe_unused]] Grid& grid, [[maybe_unused]] Index tile) {
+std::unique_ptr<Engine<T>> make_mixed_engine(Backend<T>& backend, Grid& grid, Index tile,
+                                             double compression) {
   if constexpr (is_single<T>)
-    return nullptr;
+    return compression > 0 ? make_engine(backend, grid, tile, compression) : nullptr;
   else
-    return std::make_unique<MixedEngine<T>>(backend, grid, tile);
+    return std::make_unique<MixedEngine<T>>(backend, grid, tile, compression);
 }
 
 ARBORLU_INSTANTIATE(make_mixed_engine);

@@ -13,15 +13,14 @@ class Spilling final : public Adapter<T> {
     fit();
     return this->inner_->factor(a);
   }
+  int* queue_refactor(const ScaledMatrix<T>& a) override { return this->inner_->queue_refactor(a); }
   AnyStoredFactors<T> stored() override {
     fit();
     return this->inner_->stored();
   }
 
   // Solves stream spilled factors through the memory that held the update.
-  Columns<const T> last_update() const override {
-    return spills() ? Columns<const T>{nullptr, 0} : this->inner_->last_update();
-  }
+  bool has_update() const override { return !spills() && this->inner_->has_update(); }
 
  private:
   bool spills() const { return this->counts().spilled_bytes > 0; }

@@ -1,11 +1,9 @@
 #include "CplusplusFactor/adapters/adapter.h"
 
-#include "CplusplusFactor/functors/row_functor.h"
+#include "CplusplusFactor/adapters/waves.h"
 
 namespace arborlu::detail {
 namespace {
-
-constexpr Index narrow_wave = 3;  // One thread takes this many pivots in the time that starting a loop does.
 
 template <class T>
 class Substitution final : public Adapter<T> {
@@ -17,12 +15,13 @@ class Substitution final : public Adapter<T> {
         a_(a),
         singletons_(std::move(singletons)),
         mirror_(backend.device()),
-        leading_(upload(singletons_->leading)),
-        trailing_(upload(singletons_->trailing)) {}
+        leading_(singletons_->leading, mirror_),
+        trailing_(singletons_->trailing, mirror_) {}
 
   Count bytes_needed(Index columns) const override {
     return this->inner_->bytes_needed(columns) + rest_.bytes_to_reserve(Count{a_.order()} * columns);
   }
+  int* queue_refactor(const ScaledMatrix<T>& a) override { return this->inner_->queue_refactor(a); }
 
   // The transpose is block upper triangular, so its singletons go in the opposite order.
   void apply(const ScaledMatrix<T>& a, arborlu_operation operation, Columns<const T> b, Columns<T> x,
@@ -31,37 +30,33 @@ class Substitution final : public Adapter<T> {
     const Count n = a_.order();
     const Columns<T> rest{rest_.reserve(backend_.device(), n * columns), n};
     for (Index c = 0; c < columns; ++c) backend_.device().zero(x.from(c).values, n * Count{sizeof(T)});
-    substitute(plain ? leading_ : trailing_, operation, b, x, columns);
+    (plain ? leading_ : trailing_).substitute(backend_, a_.rows(operation), operation, b, x, columns);
     subtract_known(operation, b, x, rest, columns);
     this->inner_->apply(a, operation, rest, x, columns);
-    substitute(plain ? trailing_ : leading_, operation, b, x, columns);
+    (plain ? trailing_ : leading_).substitute(backend_, a_.rows(operation), operation, b, x, columns);
   }
 
  private:
-  struct List {
-    const Singletons::List* host;
-    const Index *rows, *columns, *entries;
+  struct Coupled {
+    Index row;
+    EntryIndex entry;
   };
-
-  List upload(const Singletons::List& list) {
-    return {&list, mirror_(list.rows), mirror_(list.columns), mirror_(list.entries)};
-  }
 
   // The entries that multiply the singletons which are solved first, unless they are too many for one thread
   // of a CPU to be quicker than a whole product.
-  std::optional<Array<RowPiece>> find_couplings(arborlu_operation operation) {
-    constexpr Count least_saving = 8, most_pieces = 4096;
+  std::optional<Array<Coupled>> find_couplings(arborlu_operation operation) {
+    constexpr Count least_saving = 2, most_pieces = 4096;
     if (backend_.device().is_gpu()) return std::nullopt;
     const MatrixRows<T> a = a_.rows(operation);
     std::vector<bool> is_known(a_.order(), false);
     for (const Index j :
          operation == ARBORLU_NO_TRANSPOSE ? singletons_->leading.columns : singletons_->trailing.rows)
       is_known[j] = true;
-    Array<RowPiece> pieces;
+    Array<Coupled> pieces;
     const Count most = std::min(a.start[a_.order()] / least_saving, most_pieces);
     for (Index i = 0; i < a_.order() && length(pieces) <= most; ++i)
       for (Count e = a.start[i]; e < a.start[i + 1]; ++e)
-        if (is_known[a.index[e]]) pieces.push_back({i, e, e + 1});
+        if (is_known[a.index[e]]) pieces.push_back({i, static_cast<EntryIndex>(e)});
     return length(pieces) <= most ? std::optional(std::move(pieces)) : std::nullopt;
   }
 
@@ -75,35 +70,7 @@ class Substitution final : public Adapter<T> {
     const MatrixRows<T> a = a_.rows(operation);
     for (Index c = 0; c < columns; ++c) {
       backend_.device().copy(&rest(0, c), &b(0, c), a_.order());
-      for (const RowPiece& piece : *pieces)
-        rest(piece.row, c) -= T(a.sum(piece, &x(0, c)).product * (1 / a.row_scale[piece.row]));
-    }
-  }
-
-  void substitute(const List& list, arborlu_operation operation, Columns<const T> b, Columns<T> x,
-                  Index columns) {
-    const bool plain = operation == ARBORLU_NO_TRANSPOSE;
-    const Array<Index>& start = list.host->wave_start;
-    const Index waves = length(start) - 1;
-    const auto width = [&](Index w) {
-      return plain ? start[w + 1] - start[w] : start[waves - w] - start[waves - w - 1];
-    };
-    Substitute<T> step{a_.rows(operation),
-                       plain ? list.rows : list.columns,
-                       plain ? list.columns : list.rows,
-                       list.entries,
-                       plain ? 0 : start.back() - 1,
-                       plain ? 1 : -1,
-                       1,
-                       b,
-                       x};
-    for (Index w = 0; w < waves;) {
-      const bool serial = width(w) <= narrow_wave;
-      Index count = width(w++);
-      while (serial && w < waves && width(w) <= narrow_wave) count += width(w++);
-      step.serial = serial ? count : 1;
-      backend_.for_rows(serial ? 1 : count, columns, step);
-      step.first += step.direction * count;
+      for (const auto [row, e] : *pieces) rest(row, c) -= T(a.entry(e) * Wide<T>(x(a.index[e], c)));
     }
   }
 
@@ -111,9 +78,9 @@ class Substitution final : public Adapter<T> {
   RowOperator<T>& a_;
   std::shared_ptr<const Singletons> singletons_;
   Mirrors mirror_;
-  List leading_, trailing_;
+  Waves leading_, trailing_;
   Buffer<T> rest_;
-  std::array<std::pair<bool, std::optional<Array<RowPiece>>>, 2> couplings_{};  // Of A and of its transpose.
+  std::array<std::pair<bool, std::optional<Array<Coupled>>>, 2> couplings_{};  // Of A and of its transpose.
 };
 
 }  // namespace

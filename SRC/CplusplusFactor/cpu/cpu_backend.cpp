@@ -8,14 +8,12 @@
 #include "CplusplusFactor/cpu/runs.h"
 #include "CplusplusFactor/cpu/small_front.h"
 #include "CplusplusFactor/cpu/sweeper.h"
-#include "CplusplusFactor/serial_team.h"
+#include "CplusplusFactor/cpu/teams.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 
 namespace arborlu::detail::cpu {
 namespace {
-
-constexpr Index light_front = 32;  // A thread takes many searches of fronts up to this size at once.
 
 constexpr Count parts_per_thread = 6, most_parts = 32;
 constexpr Index narrowest_part = 32;  // BLAS would spend most of its time on a narrower one in packing.
@@ -49,7 +47,7 @@ Tuning cpu_tuning(int threads) {
   tuning.gemm_tile = many ? TileShape{384, 256} : TileShape{768, 512};
   tuning.shared_product = threads == 1 ? tuning.gemm_tile : TileShape{1536 * threads, 1024};
   tuning.trsm_rows = 256;
-  tuning.search_whole = 24;
+  tuning.search_whole = 128;
   return tuning;
 }
 
@@ -63,39 +61,38 @@ class CpuBackend final : public Backend<T> {
     std::visit([&](const auto& f) { parallel_for(count, 1024, f); }, functor);
   }
 
-  void for_each(Index rows, Index columns, const VectorFunctor<T>& functor) override {
+  void for_each(Count rows, Index columns, const VectorFunctor<T>& functor) override {
     run_vector_functor<T>(rows, columns, functor);
   }
-  void for_rows(Index rows, Index columns, const RowFunctor<T>& functor, Maxima* maxima) override {
+  void for_rows(Count rows, Index columns, const RowFunctor<T>& functor, Maxima* maxima) override {
     run_row_functor(rows, columns, functor, maxima);
   }
 
   void for_teams(Index tasks, Index rows, const TeamFunctor<T>& functor) override {
-    std::visit(
-        [&](const auto& f) {
-          parallel_for(tasks, rows <= light_front ? 32 : 1, [&](Index task) {
-            SerialTeam<T> team;
-            f(team, task);
-          });
-        },
-        functor);
+    run_teams<T>(tasks, rows, functor);
+  }
+
+  void take_entries(const FrontView<T>& /*view*/, EntryIndex slots, const FillSlots<T>& fill) override {
+    entries_ = {{sources_in(fill), slots}, fill.values, fill.row_scale, fill.column_scale};
+  }
+  void complete_arena(const FrontView<T>& view) override {
+    if (const std::shared_ptr<Runs<T>> runs = runs_of(view)) runs->complete_arena(view);
   }
 
   void factor_fused(const FrontView<T>& view, const Batch& batch) override {
-    const auto known = runs_.find(view.fronts);
-    const std::shared_ptr<Runs<T>> runs = known != runs_.end() ? known->second.lock() : nullptr;
+    const std::shared_ptr<Runs<T>> runs = runs_of(view);
     parallel_for(batch.runs.size(), 1, [&](Index r) {
       advance_by(0);  // The call may be cancelled between runs, and between tiles.
       const Index run = batch.runs.begin + r;
-      if (runs) return runs->factor(view, run);
+      if (runs) return runs->factor(view, entries_, run);
       for (Index k = view.run_start[run]; k < view.run_start[run + 1]; ++k)
-        factor_front(view, k, tuning().fused_sizes.back());
+        factor_front(view, entries_, k, tuning().fused_sizes.back());
     });
   }
 
   void complete_panels(const FrontView<T>& view, const Batch& batch) override {
     parallel_for(batch.fronts.size(), 1,
-                 [&](Index k) { add_entries(view, view.fronts[batch.fronts.begin + k]); });
+                 [&](Index k) { add_entries(view, entries_, view.fronts[batch.fronts.begin + k]); });
   }
 
   void factor_diagonals(const FrontView<T>& view, const LuOp<T>* ops, Index count) override {
@@ -134,6 +131,12 @@ class CpuBackend final : public Backend<T> {
   }
 
  private:
+  // Null unless the view's plan has a sweeper.
+  std::shared_ptr<Runs<T>> runs_of(const FrontView<T>& view) const {
+    const auto known = runs_.find(view.fronts);
+    return known != runs_.end() ? known->second.lock() : nullptr;
+  }
+
   // Near the root there are too few tiles for the threads, so each is cut into parts. Their number depends on
   // the plan's threads, and not on those of this call, so that results repeat.
   template <class Work>
@@ -151,8 +154,10 @@ class CpuBackend final : public Backend<T> {
 
   void solve_tile(const FrontView<T>& view, const TrsmOp<T>& op, Index number, Part part) const {
     const Index first = number * tuning().trsm_rows;
-    solve_rows(view.pivoting, op,
-               part.of({first, std::min(first + tuning().trsm_rows, op.rows)}, narrowest_part));
+    (part.count > 1
+         ? solve_shared_rows<T>
+         : solve_rows<T>)(view.pivoting, op,
+                          part.of({first, std::min(first + tuning().trsm_rows, op.rows)}, narrowest_part));
   }
 
   void update_tile(const FrontView<T>& view, const GemmOp<T>& op, Index number, Part part) const {
@@ -167,6 +172,7 @@ class CpuBackend final : public Backend<T> {
   }
 
   std::map<const Front*, std::weak_ptr<Runs<T>>> runs_;  // By their plan's fronts.
+  Entries<T> entries_{};                                 // Of the factorization in progress.
 };
 
 }  // namespace

@@ -3,15 +3,20 @@
 #include <algorithm>
 
 #include "CplusplusFactor/cpu/blas.h"
+#include "CplusplusFactor/cpu/prefetch.h"
 #include "CplusplusFactor/cpu/small_front.h"
-#include "CplusplusFactor/cpu/vectorised.h"
+#include "CplusplusFactor/cpu/underflow.h"
 #include "base/array.h"
+#include "base/vectorised.h"
 
 namespace arborlu::detail::cpu {
 namespace {
 
 constexpr Index narrow_triangle = 16;  // Triangles up to this order are solved by substitution in registers.
 constexpr Index narrow_strip = 64;     // A lower triangular product computes strips this narrow in full.
+
+template <class T>
+constexpr Index strip_rows = 128 / sizeof(T);  // Two cache lines.
 
 template <class T>
 void check_growth(const Pivoting<T>& pivoting, const T* multipliers, Index begin, Index end) {
@@ -39,11 +44,11 @@ void divide_by_pivot(const Pivoting<T>& pivoting, Index position, T* x, Count ld
   check_growth(pivoting, x, begin, end);
 }
 
-// X := X R^-1 for an upper triangular R of at most narrow_triangle columns. It takes two cache lines of rows
-// at a time.
+// X := X R^-1 for an upper triangular R of at most narrow_triangle columns. It takes one strip of rows at a
+// time.
 template <class T>
 ARBORLU_VECTORISED void substitute(Index rows, Index n, T* x, Count ld, Strided<T> r, bool unit) {
-  constexpr Index strip = 128 / sizeof(T);
+  constexpr Index strip = strip_rows<T>;
   T inverse[narrow_triangle];
   for (Index j = 0; j < n; ++j) inverse[j] = unit ? T(1) : T(1) / r(j, j);
   const auto solve_strip = [&](T* top, auto count) {
@@ -128,6 +133,7 @@ void solve_symmetric(const Pivoting<T>& pivoting, const TrsmOp<T>& op, T* x, T* 
 template <class T>
 void solve_rows(const Pivoting<T>& pivoting, const TrsmOp<T>& op, Range rows) {
   if (op.n == 0 || rows.size() <= 0) return;
+  const FlushedUnderflow flushed(pivoting);
   const Strided<T> block{op.block, 1, op.block_ld};
   if (op.x_transposed)
     return solve_left(op.n, rows.size(), op.x + Count{rows.begin} * op.x_ld, op.x_ld, block);
@@ -137,6 +143,34 @@ void solve_rows(const Pivoting<T>& pivoting, const TrsmOp<T>& op, Range rows) {
   const bool upper = op.triangle == Triangle::upper;
   solve_right(rows.size(), op.n, x, op.x_ld, upper ? block : block.transposed(), !upper);
   if (upper) finish_multipliers<T>(pivoting, op, x, nullptr, 0, rows.size());
+}
+
+// Neighbours share cache lines, and a solve writes each entry many times. So the rows are solved in a copy,
+// which is padded to whole strips. What is to be read or written lies in other cores' caches, and is fetched
+// all at once.
+template <class T>
+void solve_shared_rows(const Pivoting<T>& pivoting, const TrsmOp<T>& op, Range rows) {
+  if (op.x_transposed || rows.size() <= 0) return solve_rows(pivoting, op, rows);
+  const Index count = rows.size(), ld = round_up(count, strip_rows<T>);
+  const Count size = Count{ld} * op.n;
+  Array<T> copy(op.w != nullptr ? 2 * size : size);
+  TrsmOp<T> own = op;
+  own.x = copy.data();
+  own.w = op.w != nullptr ? own.x + size : nullptr;
+  own.x_ld = ld;
+  for (Count j = 0; j < op.n; ++j) {
+    const Range triangle = op.triangle == Triangle::upper ? Range{0, static_cast<Index>(j) + 1}
+                                                          : Range{static_cast<Index>(j), op.n};
+    prefetch(op.x + rows.begin + j * op.x_ld, count);
+    prefetch(op.block + triangle.begin + j * op.block_ld, triangle.size());
+  }
+  for (Count j = 0; j < op.n; ++j)
+    std::fill_n(std::copy_n(op.x + rows.begin + j * op.x_ld, count, own.x + j * ld), ld - count, T(0));
+  solve_rows(pivoting, own, {0, ld});
+  for (Count j = 0; j < op.n; ++j) {
+    std::copy_n(own.x + j * ld, count, op.x + rows.begin + j * op.x_ld);
+    if (op.w != nullptr) std::copy_n(own.w + j * ld, count, op.w + rows.begin + j * op.x_ld);
+  }
 }
 
 template <class T>
@@ -158,6 +192,7 @@ void multiply(const GemmOp<T>& op, Range rows, Range columns) {
 
 template <class T>
 void factor_block(const Pivoting<T>& pivoting, const LuOp<T>& op) {
+  const FlushedUnderflow flushed(pivoting);
   if (op.n <= small_front) return factor_small_block(pivoting, op);
   Index half = round_up(op.n / 2, narrow_triangle / 2);
   if (pivoting.kind(op.position + half) == PivotKind::pair_second) ++half;
@@ -181,6 +216,7 @@ void factor_block(const Pivoting<T>& pivoting, const LuOp<T>& op) {
 
 ARBORLU_INSTANTIATE(factor_block);
 ARBORLU_INSTANTIATE(solve_rows);
+ARBORLU_INSTANTIATE(solve_shared_rows);
 ARBORLU_INSTANTIATE(multiply);
 
 }  // namespace arborlu::detail::cpu

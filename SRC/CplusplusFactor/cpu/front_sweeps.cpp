@@ -2,10 +2,11 @@
 
 #include "CplusplusFactor/cpu/blas.h"
 #include "CplusplusFactor/cpu/lines.h"
+#include "CplusplusFactor/cpu/prefetch.h"
 #include "CplusplusFactor/cpu/small_front.h"
-#include "CplusplusFactor/cpu/vectorised.h"
 #include "CplusplusFactor/functors/columns.h"
 #include "base/parallel.h"
+#include "base/vectorised.h"
 
 namespace arborlu::detail::cpu {
 namespace {
@@ -95,22 +96,40 @@ void solve_triangle(Index n, Strided<T> t, bool unit, bool forward, T* x, Index 
 }
 
 template <class T>
+void copy_row(const T* from, Index width, T* to) {
+  if (width == 1) *to = *from;
+  for (Index c = 0; c + column_group <= width; c += column_group)
+    std::memcpy(to + c, from + c, column_group * sizeof(T));
+}
+
+// Adds what the children passed to some rows of a front to the rows of `sums`.
+template <class T, Index Width>
+ARBORLU_VECTORISED void receive_rows(const Sweep<T>& s, const Front& f, Range rows, T* sums) {
+  for (Index i = rows.begin; i < rows.end; ++i)
+    for (Index column = 0; column < s.width; column += Width) {
+      const Lines<T, Width> to{sums + column, s.width}, inbox{s.inbox + column, s.width};
+      Line<T, Width> sum = to.load(i - rows.begin);
+      for (auto [slot, end] = s.inbox_of(f, i); slot < end; ++slot) sum.add(inbox.load(f.inbox + slot));
+      to.store(i - rows.begin, sum);
+    }
+}
+
+template <class T>
 void forward_front(const Sweep<T>& s, const Front& f) {
   const Index width = s.width;
-  for (Index i = 0; i < f.pivots && f.children.size() > 0; ++i)
-    for (Index c = 0; c < width; ++c) s.pivot_row(f, i)[c] += s.received(f, i, c);
+  const auto receive = width == 1 ? receive_rows<T, 1> : receive_rows<T, column_group>;
+  receive(s, f, {0, f.pivots}, s.pivot_row(f, 0));
   solve_triangle(f.pivots, s.triangle(f), !s.upper, true, s.pivot_row(f, 0), width);
   parallel_ranges(f.updates(), std::min(strip_scalars / width, 2 * share(f.pivots)),
                   [&](Count begin, Count end) {
                     const auto first = static_cast<Index>(begin), count = static_cast<Index>(end - begin);
                     T sums[strip_scalars];
-                    for (Index j = 0; j < count; ++j)
-                      for (Index c = 0; c < width; ++c)
-                        sums[j * width + c] = s.received(f, f.pivots + first + j, c);
+                    std::fill_n(sums, count * width, T(0));
+                    receive(s, f, {f.pivots + first, f.pivots + first + count}, sums);
                     if (f.pivots > 0)
                       subtract(count, f.pivots, s.panel(f).from(first, 0), s.pivot_row(f, 0), sums, width);
                     for (Index j = 0; j < count; ++j)
-                      for (Index c = 0; c < width; ++c) s.outgoing_row(f, first + j)[c] = sums[j * width + c];
+                      copy_row(sums + j * width, width, s.outgoing_row(f, first + j));
                   });
 }
 
@@ -122,8 +141,7 @@ void backward_front(const Sweep<T>& s, const Front& f) {
     T known[strip_scalars];
     for (Index first = 0; first < f.updates(); first += strip) {
       const Index count = std::min(strip, f.updates() - first);
-      for (Index j = 0; j < count; ++j)
-        for (Index c = 0; c < width; ++c) known[j * width + c] = s.known_row(f, first + j)[c];
+      for (Index j = 0; j < count; ++j) copy_row(s.known_row(f, first + j), width, known + j * width);
       subtract(static_cast<Index>(end - begin), count, s.panel(f).from(first, top).transposed(), known,
                s.pivot_row(f, top), width);
     }
@@ -192,9 +210,20 @@ ARBORLU_VECTORISED void backward_small(const Sweep<T>& s, const Front& f) {
 }  // namespace
 
 template <class T>
+void prefetch_front(const Sweep<T>& sweep, const Front& f, bool forward) {
+  if (f.size > small_front) return;
+  prefetch(sweep.arena + f.lower, Count{sweep.upper ? f.pivots : f.size} * f.pivots);
+  if (sweep.upper) prefetch(sweep.arena + f.upper, Count{f.updates()} * f.pivots);
+  prefetch((forward ? sweep.inbox_slots : sweep.list) + f.list, f.updates());
+  if (forward) prefetch(sweep.inbox_starts + f.inbox_starts(), f.size);
+  if (sweep.width > 1) prefetch(sweep.pivot_row(f, 0), Count{f.pivots} * sweep.width);
+}
+
+template <class T>
 void forward_fronts(const Sweep<T>& sweep, Range fronts) {
   for (Index k = fronts.begin; k < fronts.end; ++k) {
     const Front& f = sweep.fronts[k];
+    if (k + fronts_ahead < fronts.end) prefetch_front(sweep, sweep.fronts[k + fronts_ahead], true);
     if (f.size > small_front)
       forward_front(sweep, f);
     else
@@ -206,6 +235,7 @@ template <class T>
 void backward_fronts(const Sweep<T>& sweep, Range fronts) {
   for (Index k = fronts.end - 1; k >= fronts.begin; --k) {
     const Front& f = sweep.fronts[k];
+    if (k - fronts_ahead >= fronts.begin) prefetch_front(sweep, sweep.fronts[k - fronts_ahead], false);
     if (f.size > small_front)
       backward_front(sweep, f);
     else
@@ -213,6 +243,7 @@ void backward_fronts(const Sweep<T>& sweep, Range fronts) {
   }
 }
 
+ARBORLU_INSTANTIATE(prefetch_front);
 ARBORLU_INSTANTIATE(forward_fronts);
 ARBORLU_INSTANTIATE(backward_fronts);
 

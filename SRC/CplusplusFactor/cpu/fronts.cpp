@@ -5,6 +5,7 @@
 #include "CplusplusFactor/batch_factorize_marshall.h"
 #include "CplusplusFactor/cpu/dense.h"
 #include "CplusplusFactor/cpu/small_front.h"
+#include "CplusplusFactor/cpu/underflow.h"
 
 namespace arborlu::detail::cpu {
 namespace {
@@ -88,37 +89,37 @@ void gather(const FrontView<T>& view, const GemmOp<T>& op, Range rows, Range col
 template <class T>
 void update_part(const FrontView<T>& view, const GemmOp<T>& op, Range rows, Range columns) {
   if (rows.size() <= 0 || columns.size() <= 0) return;
+  const FlushedUnderflow flushed(view.pivoting);
   if (op.gather.front != none) gather(view, op, rows, columns);
   multiply(op, rows, columns);
 }
 
 template <class T>
-void add_entries(const FrontView<T>& view, const Front& front) {
-  for (Index slot = front.slots.begin; slot < front.slots.end; ++slot)
-    *address_in(view.arena, front, view.places[slot].row, view.places[slot].column) += view.values[slot];
+void add_entries(const FrontView<T>& view, const Entries<T>& entries, const Front& front) {
+  entries.for_slots(front.slots, [&](Count slot, T entry) {
+    *address_in(view.arena, front, view.places[slot].row, view.places[slot].column) += entry;
+  });
 }
 
 template <class T>
-void factor_front(const FrontView<T>& view, Index front, Index small_limit) {
+void factor_front(const FrontView<T>& view, const Entries<T>& entries, Index front, Index small_limit) {
   const Front& f = view.fronts[front];
-  if (f.size <= small_limit) return factor_small_front(view, f);
+  if (f.size <= small_limit) return factor_small_front(view, entries, f);
   const BlockSource<T> source{view.fronts, nullptr, view.arena, view.pivoting.symmetry};
   const Block all{front, 0, 0, f.pivots, f.pivots}, schur{front, 0, f.pivots, f.pivots, f.pivots};
   const auto update = [&](const GemmOp<T>& op) { update_part(view, op, {0, op.m}, {0, op.n}); };
   const auto solve = [&](const TrsmOp<T>& op) { solve_rows(view.pivoting, op, {0, op.rows}); };
   for (Index part = 0; part < assemblies_per_block; ++part)
     update(MarshallAssemblyFunc_flat<T>{source, nullptr}.describe(schur, part));
-  add_entries(view, f);
+  add_entries(view, entries, f);
   factor_block(view.pivoting, MarshallLUFunc_flat<T>{source, nullptr}.describe(all));
   solve(MarshallTRSMLFunc_flat<T>{source, nullptr}.describe(all));
   solve(MarshallTRSMUFunc_flat<T>{source, nullptr}.describe(all, 1));
   update(MarshallSCUFunc_flat<T>{source, nullptr}.describe(schur, 0));
 }
 
-#define INSTANTIATE(T)                                                            \
-  template void update_part(const FrontView<T>&, const GemmOp<T>&, Range, Range); \
-  template void add_entries(const FrontView<T>&, const Front&);                   \
-  template void factor_front(const FrontView<T>&, Index, Index);
-ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
+ARBORLU_INSTANTIATE(update_part);
+ARBORLU_INSTANTIATE(add_entries);
+ARBORLU_INSTANTIATE(factor_front);
 
 }  // namespace arborlu::detail::cpu

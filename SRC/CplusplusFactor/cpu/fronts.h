@@ -1,7 +1,7 @@
 // One thread's work on fronts: assembly, and whole fronts of fused runs.
 #pragma once
 
-#include "CplusplusFactor/operations.h"
+#include "CplusplusFactor/cpu/entries.h"
 
 namespace arborlu::detail::cpu {
 
@@ -10,10 +10,10 @@ template <class T>
 void update_part(const FrontView<T>& view, const GemmOp<T>& op, Range rows, Range columns);
 
 template <class T>
-void add_entries(const FrontView<T>& view, const Front& front);
+void add_entries(const FrontView<T>& view, const Entries<T>& entries, const Front& front);
 
 // Fronts above small_limit rows are factored in the arena, and symmetric ones then need their scratch.
 template <class T>
-void factor_front(const FrontView<T>& view, Index front, Index small_limit);
+void factor_front(const FrontView<T>& view, const Entries<T>& entries, Index front, Index small_limit);
 
 }  // namespace arborlu::detail::cpu

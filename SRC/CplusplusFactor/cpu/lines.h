@@ -74,6 +74,18 @@ struct Lines {
     for (const auto& part : line.value)
       std::memcpy(std::exchange(to, to + sizeof(part)), &part, sizeof(part));
   }
+
+  // Copies the first rows of another array, each times its factor if there are any.
+  void take(const Lines& from, Count rows, const T* factors) const {
+    if constexpr (Width > 1) {
+      for (Count i = 0; i < rows; ++i) store(i, factors ? from.load(i).times(factors[i]) : from.load(i));
+    } else if (factors) {
+#pragma omp simd
+      for (Count i = 0; i < rows; ++i) values[i] = from.values[i] * factors[i];
+    } else {
+      std::memcpy(values, from.values, rows * sizeof(T));
+    }
+  }
 };
 
 // Covers 0 .. count - 1 by calls of work(first, length). Each length is a constant: Most, or a smaller power

@@ -94,12 +94,17 @@ class Product {
 
   static void pack_right(Strided<T> b, Index inner, Index columns, R* to) {
     for (Index first = 0; first < columns; first += Across)
-      for (Index p = 0; p < inner; ++p, to += parts * Across)
+      for (Index p = 0; p < inner; ++p, to += parts * Across) {
+        if (!is_complex<T> && b.column_step == 1 && first + Across <= columns) {
+          std::memcpy(to, &b(p, first), Across * sizeof(R));
+          continue;
+        }
         for (Index j = 0; j < Across; ++j) {
           const T entry = first + j < columns ? b(p, first + j) : T(0);
           to[j] = real_part(entry);
           if constexpr (is_complex<T>) to[Across + j] = entry.im;
         }
+      }
   }
 
   static void multiply_block(Index rows, Index columns, Index inner, const R* left, const R* right, R* c,
@@ -122,6 +127,13 @@ class Product {
 #pragma GCC unroll 3
         for (int i = 0; i < Down; ++i)
           sums[j][i] += *reinterpret_cast<const Vector*>(left + i * lanes) * right[j];
+    if (rows == strip_rows && columns == Across) {
+#pragma GCC unroll 8
+      for (int j = 0; j < Across; ++j)
+#pragma GCC unroll 3
+        for (int i = 0; i < Down; ++i) *reinterpret_cast<Vector*>(c + i * lanes + j * ld) -= sums[j][i];
+      return;
+    }
     R held[Across][strip_rows];
 #pragma GCC unroll 8
     for (int j = 0; j < Across; ++j)

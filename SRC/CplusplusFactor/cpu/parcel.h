@@ -5,11 +5,12 @@
 // name only the entries that can be nonzero, and each product goes straight to the entry that will end in a
 // factor. Its pivots are sorted into waves of independent ones, so that every loop is long.
 //
-// A parcel is factored in a work array on the stack, which ends as a copy of its part of the arena:
+// A parcel is solved in an array of lines: one for each pivot, and then one for each row of the updates that
+// leave the parcel. It is factored in a work array, in which L and U^T have their entries wave by wave:
 //
-//     [ the factors, laid out as in the arena | the updates that leave the parcel | L D, if symmetric ]
+//     [ the pivots, by line | L | U^T | the pairs' third entries, and the updates | L D ]
 //
-// It is solved in an array of lines: one for each pivot, and then one for each row of those updates.
+// A symmetric matrix has no U^T, and a general one has no L D.
 #pragma once
 
 #include <array>
@@ -26,28 +27,28 @@ struct Parcel {
     Count outside : 48;
     Count inside : 16;
   };
-  struct Pivot {
-    Index position;
-    Local place;
-  };
   struct Product {  // target -= left right
     Local target, left, right;
   };
-  struct Entry {  // Of L or U^T: its place in the work array, its row, and its column.
-    Local place, line, pivot;
+  struct Entry {  // Of L or U^T: the lines of its row and of its column.
+    Local line, pivot;
+  };
+  // A 2 x 2 pivot. In L, the entries of its second column follow those of its first.
+  struct Pair {
+    Index position;
+    Local line, below, rows;  // Of its first pivot; the place of its third entry; the entries in each column.
   };
 
-  // Where the wave ends in each list. Its 2 x 2 pivots come after the single ones. So do their entries of L,
-  // two for each row.
+  // Where the wave ends in each list. In L, the entries of its single pivots come before those of its pairs.
   struct Wave {
-    Index single_pivots, pivots, single_entries, entries, products, twins;
+    Index singles, single_entries, pairs, products, twins;
   };
 
   // Consecutive fronts of the parcel. Those between two stretches are dense. An update has its place in the
-  // arena only from its front's turn on, so each stretch is stored when that comes.
+  // arena only from its front's turn on, so each stretch's updates are stored when that comes.
   struct Stretch {
     Range fronts;
-    Range factors;  // In the work array.
+    Range factors;  // In the arena, from the origin.
     Index updates;  // Where it ends in that list.
   };
 
@@ -59,18 +60,24 @@ struct Parcel {
   };
 
   bool symmetric;
-  Count origin;         // Where the factors start in the arena.
-  Range update_places;  // In the work array. L D follows them, with a place for each entry of L.
+  Index pivots;
+  Index sums;    // The places of the work array before L D.
+  Count origin;  // Where the factors start in the arena.
   std::vector<Stretch> stretches;
   std::vector<Wave> waves;
-  std::vector<Pivot> pivots;  // By line.
-  std::vector<Range> slots;   // Of A's entries.
+  std::vector<Range> positions;  // Of the pivots, in the order of their lines.
+  std::vector<Local> singles;    // The lines of the single pivots, wave by wave.
+  std::vector<Pair> pairs;
+  std::vector<EntryRange> slots;  // Of A's entries.
   std::vector<Local> slot_places;
-  std::vector<Link> gathered,
-      updates;  // Entries of the arena that children have passed, and that are passed on.
+  std::vector<Link> gathered;  // The entries of the arena that children outside the parcel have passed to it.
+  std::vector<Link> updates;   // Those that it passes on.
   std::vector<Product> products;
   std::vector<Product> twins;     // Each stands for itself and for the product with the next target and left.
   std::array<Factor, 2> factors;  // L, and then U^T unless the matrix is symmetric.
+  std::vector<Local> homes;       // Where the pivots, L and U^T belong in the arena, from the origin.
+
+  Index factor_entries() const { return length(factors[0].entries) + length(factors[1].entries); }
 };
 
 // The scalars of a work array, and a parcel's most lines, which with a group of columns take as many.

@@ -54,9 +54,62 @@ class FrontPatterns {
   Array<RowSet> columns_, rows_;
 };
 
-// The fronts are given by their places in the schedule, which ascend. No front between them is a child of
-// one.
-Parcel list_operations(const FrontPatterns& patterns, const std::vector<Index>& fronts);
+// Lists one parcel after another, in the same scratch space.
+class Lister {
+ public:
+  explicit Lister(const FrontPatterns& patterns);
+
+  // The fronts are given by their places in the schedule, which ascend. No front between them is a child of
+  // one.
+  Parcel list(const std::vector<Index>& fronts);
+
+ private:
+  using Local = Parcel::Local;
+
+  struct Member {
+    const Front* front;
+    Index parent;  // Among the members, or none.
+    Index rows;    // Where its rows start in lines_.
+    Index places;  // Where its entries start in places_.
+  };
+  // A single pivot or a pair.
+  struct Step {
+    Index member, row, width;
+  };
+
+  // Where in the work array the entries of a member's column end up, and the lines of its rows or columns.
+  Local* places(const Member& m, Index column) { return &places_[m.places + column * m.front->size]; }
+  Local* lines(const Member& m, int side) { return lines_[side].data() + m.rows; }
+  RowSet stored_rows(Index column) const { return rows_from(symmetric_ ? column : 0); }
+  RowSet reach(Step step, int side) const;
+  Index member_of(Index id) const;
+  const Inboxes& inboxes(int side) const;
+
+  void describe_members(const std::vector<Index>& fronts);
+  void follow_rows(const Member& member);
+  void sort_into_waves();
+  void list_entries(Step step, int side);
+  void follow_update(const Member& member);
+  void list_inputs(const Member& member);
+  void list_outputs(const Member& member);
+  void list_products(Step step);
+  void list_waves();
+
+  const FrontPatterns& patterns_;
+  const Plan& plan_;
+  bool symmetric_;
+  int sides_;
+  Index first_front_ = 0;
+  std::vector<Index> member_at_;  // For each place in the schedule from first_front_ on.
+  std::vector<Member> members_;
+  std::array<Array<Local>, 2> lines_;
+  Array<Local> places_;
+  std::vector<Index> waves_;  // By line.
+  // The steps, and the same sorted by their wave, with single pivots before pairs.
+  std::vector<Step> steps_, sorted_;
+  std::vector<Index> sorted_ends_;
+  Parcel parcel_{};
+};
 
 // Where the factors of a small front end in the arena.
 inline Count factors_end(const Front& front, bool symmetric) {

@@ -26,16 +26,17 @@ Index largest_listed(const Plan& plan) {
 
 struct Listing {
   double saving;  // In cycles, against the dense kernels.
-  Index lower_entries;
+  Index places;   // Of its factors in the work array.
 };
 
 Listing estimate(const FrontPatterns& patterns, const Front& f) {
   const bool symmetric = is_symmetric(patterns.plan().symmetry);
-  Index lower = 0, upper = 0, products = 0;
+  Index lower = 0, upper = 0, products = 0, pairs = 0;
   for (Index k = 0, step = 1; k < f.pivots; k += step) {
     step = patterns.step_at(f.first + k);
     const Index rows = std::popcount(patterns.columns(f)[k] & rows_from(k + step));
     const Index columns = std::popcount(patterns.row(f, k));
+    pairs += step - 1;
     lower += step * rows;
     upper += step * columns;
     products += step * (symmetric ? rows * (rows + 1) / 2 : rows * columns);
@@ -43,7 +44,7 @@ Listing estimate(const FrontPatterns& patterns, const Front& f) {
   const double dense = dense_front_cycles + dense_pivot_cycles * f.pivots +
                        dense_entry_cycles * f.size * f.size / (symmetric ? 2 : 1);
   return {dense - product_cycles * products - entry_cycles * (lower + upper) - pivot_cycles * f.pivots,
-          lower};
+          f.pivots + pairs + lower + upper};
 }
 
 // Takes the fronts of one run in order, and keeps one parcel open.
@@ -53,7 +54,8 @@ class Packer {
       : patterns_(patterns),
         plan_(patterns.plan()),
         symmetric_(is_symmetric(plan_.symmetry)),
-        places_(places) {}
+        places_(places),
+        lister_(patterns) {}
 
   std::vector<Parcel> pack(Range run) && {
     for (Index k = run.begin; k < run.end; ++k) {
@@ -68,7 +70,7 @@ class Packer {
   }
 
  private:
-  // What the open parcel needs beside its factors.
+  // What the open parcel needs.
   struct Needs {
     Index places = 0, lines = 0;
   };
@@ -77,7 +79,7 @@ class Packer {
   // parent stays dense too, until the savings that are lost in this way would pay for a new parcel.
   void offer(Index k, const Listing& listing) {
     const Front& f = plan_.fronts[k];
-    const Needs alone{f.updates() * f.updates() + (symmetric_ ? listing.lower_entries : 0), f.size};
+    const Needs alone{f.updates() * f.updates() + listing.places, f.size};
     Needs joined{needs_.places + alone.places, needs_.lines + alone.lines};
     bool waits = false;
     double gathering = 0;
@@ -98,12 +100,12 @@ class Packer {
   }
 
   bool fits(const Front& first, const Front& last, Needs needs) const {
-    return factors_end(last, symmetric_) - first.lower + needs.places <= places_ &&
-           needs.lines <= places_ / places_per_line;
+    return factors_end(last, symmetric_) - first.lower <= std::numeric_limits<Parcel::Local>::max() &&
+           needs.places <= places_ && needs.lines <= places_ / places_per_line;
   }
 
   void close() {
-    if (!fronts_.empty()) parcels_.push_back(list_operations(patterns_, fronts_));
+    if (!fronts_.empty()) parcels_.push_back(lister_.list(fronts_));
     fronts_.clear();
     needs_ = {};
     lost_ = 0;
@@ -113,6 +115,7 @@ class Packer {
   const Plan& plan_;
   bool symmetric_;
   Index places_;
+  Lister lister_;
   std::vector<Parcel> parcels_;
   std::vector<Index> fronts_;
   Needs needs_;
@@ -124,8 +127,8 @@ class Packer {
 Parcels make_parcels(const Plan& plan, Index places) {
   const Schedule& schedule = plan.schedule;
   Parcels parcels(schedule.run_start.size() - 1);
-  if (plan.tuning.subtree_size != Tuning::unlimited)
-    return parcels;  // A shrunk tuning asks for the large paths.
+  // A shrunk tuning asks for the large paths, and factors that leave the arena must first lie in it.
+  if (plan.tuning.subtree_size != Tuning::unlimited || plan.tuning.spill_group > 0) return parcels;
   FrontPatterns patterns(plan, largest_listed(plan));
   for (const Batch& batch : schedule.batches)
     parallel_for(batch.kind == BatchKind::fused ? batch.runs.size() : 0, 1, [&](Index k) {
@@ -137,8 +140,8 @@ Parcels make_parcels(const Plan& plan, Index places) {
 
 Count bytes_held(const Parcel& p) {
   const auto sum = [](const auto&... lists) { return (bytes_of(lists) + ...); };
-  Count bytes =
-      sum(p.stretches, p.waves, p.pivots, p.slots, p.slot_places, p.gathered, p.updates, p.products, p.twins);
+  Count bytes = sum(p.stretches, p.waves, p.positions, p.singles, p.pairs, p.homes, p.slots, p.slot_places,
+                    p.gathered, p.updates, p.products, p.twins);
   for (const Parcel::Factor& f : p.factors) bytes += sum(f.entries, f.received, f.outer, f.outgoing);
   return bytes + Count{sizeof(Parcel)};
 }

@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "CplusplusFactor/cpu/residual.h"
-#include "CplusplusFactor/cpu/vectorised.h"
 #include "CplusplusFactor/functors/row_functor.h"
+#include "base/vectorised.h"
 
 namespace arborlu::detail::cpu {
 namespace {
@@ -13,14 +13,14 @@ namespace {
 // follow.
 
 template <class T>
-ARBORLU_VECTORISED bool copy_finite(const GatherEntries<T>& gather, Range entries, Maxima& found) {
+ARBORLU_VECTORISED bool copy_finite(const GatherEntries<T>& gather, EntryRange entries, Maxima& found) {
   const T* given = gather.given;
   T* values = gather.values;
   Count changed = gather.compare ? 0 : 1, faults = 0;
   if (gather.compare && found.value[GatherEntries<T>::changed] == 0)
     changed = std::equal(given + entries.begin, given + entries.end, values + entries.begin) ? 0 : 1;
 #pragma omp simd reduction(+ : faults)
-  for (Index e = entries.begin; e < entries.end; ++e)
+  for (Count e = entries.begin; e < entries.end; ++e)
     faults += rough_magnitude(values[e] = given[e]) <= std::numeric_limits<Real<T>>::max() ? 0 : 1;
   found.raise(GatherEntries<T>::changed, static_cast<double>(changed));
   return faults == 0;
@@ -34,13 +34,24 @@ ARBORLU_VECTORISED bool find_finite_norms(const Norms<T>& norms, Range rows, Ind
   Count faults = 0;
 #pragma omp simd reduction(max : plain, scaled) reduction(+ : faults)
   for (Index i = rows.begin; i < rows.end; ++i) {
-    const double size = magnitude(Wide<T>(x[i])), share = size / scale[i];
+    const double size = magnitude(Wide<T>(x[i])), share = size * reciprocal_of_scale(scale[i]);
     plain = size > plain ? size : plain;
     scaled = share > scaled ? share : scaled;
     faults += share >= 0 ? 0 : 1;
   }
   found.raise(Norms<T>::plain, plain);
   found.raise(Norms<T>::scaled, scaled);
+  return faults == 0;
+}
+
+template <class T>
+ARBORLU_VECTORISED bool are_nonzero(const T* values, const EntryIndex* chosen, Range rows) {
+  Index faults = 0;
+#pragma omp simd reduction(+ : faults)
+  for (Index i = rows.begin; i < rows.end; ++i) faults += chosen[i] == no_entry ? 1 : 0;
+  if (faults > 0) return false;
+#pragma omp simd reduction(+ : faults)
+  for (Index i = rows.begin; i < rows.end; ++i) faults += values[chosen[i]] == T(0) ? 1 : 0;
   return faults == 0;
 }
 
@@ -53,8 +64,8 @@ ARBORLU_VECTORISED void add_columns(T* y, const T* x, Range rows) {
 
 template <class T>
 struct RowLoop<GatherEntries<T>> {
-  static void run(const GatherEntries<T>& gather, Range entries, Range /*columns*/, Maxima* found) {
-    if (gather.source != nullptr || !copy_finite(gather, entries, *found))
+  static void run(const GatherEntries<T>& gather, EntryRange entries, Range /*columns*/, Maxima* found) {
+    if (gather.map.source != nullptr || !copy_finite(gather, entries, *found))
       call_for_rows(gather, entries, 0, *found);
   }
 };
@@ -65,6 +76,15 @@ struct RowLoop<Norms<T>> {
     for (Index c = columns.begin; c < columns.end; ++c, ++found)
       if (norms.scale == nullptr || !find_finite_norms(norms, rows, c, *found))
         call_for_rows(norms, rows, c, *found);
+  }
+};
+
+template <class T>
+struct RowLoop<FindFault<T>> {
+  static void run(const FindFault<T>& find, Range rows, Range columns, Maxima* found) {
+    for (Index c = columns.begin; c < columns.end; ++c, ++found)
+      if (find.chosen == nullptr || !are_nonzero(find.x.values, find.chosen, rows))
+        call_for_rows(find, rows, c, *found);
   }
 };
 
@@ -91,15 +111,16 @@ struct RowLoop<Combine<T>> {
 // images.
 template <class T>
 struct RowLoop<FindAsymmetry<T>> {
-  static void run(const FindAsymmetry<T>& find, Range range, Range /*columns*/, Maxima* found) {
+  static void run(const FindAsymmetry<T>& find, EntryRange range, Range /*columns*/, Maxima* found) {
+    if (find.images != nullptr) return call_for_rows(find, range, 0, *found);
     constexpr Index remembered = 512;
     const MatrixRows<T> a = find.a;
-    const Index first = find.entries.begin;
+    const EntryIndex first = find.entries.begin;
     EntryIndex next[remembered] = {};
-    for (Index e = first + range.begin; e < first + range.end; ++e) {
+    for (EntryIndex e = first + range.begin; e < first + range.end; ++e) {
       const Index i = find.rows[e], j = a.index[e];
       if (j > i) {
-        e = static_cast<Index>(a.start[i + 1]) - 1;
+        e = static_cast<EntryIndex>(a.start[i + 1]) - 1;
         continue;
       }
       EntryIndex& mirror = next[j % remembered];
@@ -113,23 +134,23 @@ struct RowLoop<FindAsymmetry<T>> {
 namespace {
 
 template <class Functor>
-void run(Index rows, Index columns, const Functor& functor, Maxima* maxima) {
+void run(Count rows, Index columns, const Functor& functor, Maxima* maxima) {
   run_functor(rows, columns, functor, maxima);
 }
 
 template <class T>
-void run(Index rows, Index columns, const Residual<T>& functor, Maxima* maxima) {
+void run(Count rows, Index columns, const Residual<T>& functor, Maxima* maxima) {
   run_functor(rows, columns, functor, maxima, row_grain / 4);
 }
 
 template <class T>
-void run(Index entries, Index columns, const FindAsymmetry<T>& functor, Maxima* maxima) {
+void run(Count entries, Index columns, const FindAsymmetry<T>& functor, Maxima* maxima) {
   run_functor(entries, columns, functor, maxima, light_grain);
 }
 
 // A thread takes consecutive rows, a segment at a time, and not the tasks that suit a GPU.
 template <class Functor>
-void run(Index /*tasks*/, Index columns, const BySegment<Functor>& all, Maxima* /*maxima*/) {
+void run(Count /*tasks*/, Index columns, const BySegment<Functor>& all, Maxima* /*maxima*/) {
   const Index* segment_of = all.map.segment_of;
   parallel_ranges(all.rows, row_grain, [&](Count begin, Count end) {
     for (Range rows{0, static_cast<Index>(begin)}; rows.end < end;) {
@@ -146,7 +167,7 @@ void run(Index /*tasks*/, Index columns, const BySegment<Functor>& all, Maxima* 
 }  // namespace
 
 template <class T>
-void run_row_functor(Index rows, Index columns, const RowFunctor<T>& functor, Maxima* maxima) {
+void run_row_functor(Count rows, Index columns, const RowFunctor<T>& functor, Maxima* maxima) {
   std::visit([&](const auto& f) { run(rows, columns, f, maxima); }, functor.functor);
 }
 

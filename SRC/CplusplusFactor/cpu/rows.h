@@ -6,9 +6,9 @@
 namespace arborlu::detail::cpu {
 
 template <class T>
-void run_vector_functor(Index rows, Index columns, const VectorFunctor<T>& functor);
+void run_vector_functor(Count rows, Index columns, const VectorFunctor<T>& functor);
 
 template <class T>
-void run_row_functor(Index rows, Index columns, const RowFunctor<T>& functor, Maxima* maxima);
+void run_row_functor(Count rows, Index columns, const RowFunctor<T>& functor, Maxima* maxima);
 
 }  // namespace arborlu::detail::cpu

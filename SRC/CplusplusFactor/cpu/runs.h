@@ -1,6 +1,7 @@
 // One thread's work on a run of fronts: its parcels, and the dense fronts between them.
 #pragma once
 
+#include "CplusplusFactor/cpu/entries.h"
 #include "CplusplusFactor/cpu/parcel.h"
 #include "CplusplusFactor/sweep.h"
 #include "device/device.h"
@@ -16,22 +17,26 @@ class Runs {
   Runs(const Runs&) = delete;
   Runs& operator=(const Runs&) = delete;
 
-  void factor(const FrontView<T>& view, Index run);
+  void factor(const FrontView<T>& view, const Entries<T>& entries, Index run);
   void forward(const Sweep<T>& sweep, Index run);
   void backward(const Sweep<T>& sweep, Index run);
 
+  // Puts the parcels' factors in the arena, now and after each later factorization.
+  void complete_arena(const FrontView<T>& view);
+
  private:
-  // In the arena a parcel's entries lie among zeros, and out of order. So solves read a copy, which has the
-  // entries of L, those of D^-1 U, and D^-1.
   struct Packed {
     Parcel parcel;
-    Array<T> copy;
-    bool is_copied = false;  // Otherwise the factors came to the arena by some other way than factor().
+    Array<T> factors;
+    bool is_filled = false;  // If the factors come to the arena from elsewhere, the first sweep fetches them.
+
+    void sweep(const Sweep<T>& sweep, bool forward);
   };
-  void sweep_parcel(const Sweep<T>& sweep, Packed& packed, bool forward);
+  void unpack(const FrontView<T>& view, Index run) const;
 
   Device& device_;
   Index small_limit_;
+  bool keeps_arena_complete_ = false;
   std::vector<std::vector<Packed>> parcels_;  // For each run.
   Count bytes_ = 0;
 };

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "CplusplusFactor/cpu/vectorised.h"
+#include "base/vectorised.h"
 
 namespace arborlu::detail::cpu {
 namespace {
@@ -133,12 +133,13 @@ ARBORLU_VECTORISED void eliminate(SmallMatrix<T>& a, Index pivots) {
 }  // namespace
 
 template <class T>
-void factor_small_front(const FrontView<T>& view, const Front& front) {
+void factor_small_front(const FrontView<T>& view, const Entries<T>& entries, const Front& front) {
   const Index m = front.size, s = front.pivots;
   const bool symmetric = is_symmetric(view.pivoting.symmetry);
   SmallMatrix<T> a(view.pivoting, front.first, m);
-  for (Index slot = front.slots.begin; slot < front.slots.end; ++slot)
-    a.column(view.places[slot].column)[view.places[slot].row] = view.values[slot];
+  entries.for_slots(front.slots, [&](Count slot, T entry) {
+    a.column(view.places[slot].column)[view.places[slot].row] = entry;
+  });
   for (Index c = front.children.begin; c < front.children.end; ++c) {
     const Child& child = view.children[c];
     const Index *rows = view.row_map + child.list, *columns = view.column_map + child.list;

@@ -1,7 +1,7 @@
 // Dense fronts and diagonal blocks that fit the first-level cache.
 #pragma once
 
-#include "CplusplusFactor/operations.h"
+#include "CplusplusFactor/cpu/entries.h"
 
 namespace arborlu::detail::cpu {
 
@@ -9,7 +9,7 @@ constexpr Index small_front = 64;  // Up to this many rows, our own loops beat c
 
 // Takes a front from assembly to update.
 template <class T>
-void factor_small_front(const FrontView<T>& view, const Front& front);
+void factor_small_front(const FrontView<T>& view, const Entries<T>& entries, const Front& front);
 
 template <class T>
 void factor_small_block(const Pivoting<T>& pivoting, const LuOp<T>& op);

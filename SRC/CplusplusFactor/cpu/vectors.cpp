@@ -11,14 +11,34 @@ struct RowLoop<Exchange<T>> {
   __attribute__((flatten)) static void run_one_column(Exchange<T> exchange, Range rows, Maxima& found) {
     exchange.width = 1;
     exchange.inward = Inward;
+#pragma GCC unroll 4
     for (Index i = rows.begin; i < rows.end; ++i) exchange(i, 0, found);
+  }
+
+  // The rows of the work array are far apart, so each is fetched some turns ahead.
+  template <bool Inward>
+  __attribute__((flatten)) static void run_whole_group(Exchange<T> exchange, Range rows, Index group,
+                                                       Maxima& found) {
+    constexpr Index ahead = 16;
+    exchange.work += group * column_group;
+    exchange.outside = exchange.outside.from(Count{group} * column_group);
+    exchange.columns = column_group;
+    exchange.inward = Inward;
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      const Count later = std::max(exchange.position[i + std::min(ahead, rows.end - 1 - i)], 0);
+      __builtin_prefetch(exchange.work + later * exchange.width, Inward ? 1 : 0);
+      exchange(i, 0, found);
+    }
   }
 
   static void run(const Exchange<T>& exchange, Range rows, Range groups, Maxima* found) {
     if (exchange.width == 1)
       return (exchange.inward ? run_one_column<true> : run_one_column<false>)(exchange, rows, *found);
     for (Index group = groups.begin; group < groups.end; ++group)
-      call_for_rows(exchange, rows, group, *found);
+      if ((group + 1) * column_group <= exchange.columns)
+        (exchange.inward ? run_whole_group<true> : run_whole_group<false>)(exchange, rows, group, *found);
+      else
+        call_for_rows(exchange, rows, group, *found);
   }
 };
 
@@ -46,7 +66,8 @@ void move_column(const MoveEntries<T>& move, Index j, Range rows) {
 
 // Threads share the columns. Where rows are strided, they go in bands whose cache lines serve many columns.
 template <class T>
-void run(Index rows, Index columns, const MoveEntries<T>& move) {
+void run(Count count, Index columns, const MoveEntries<T>& move) {
+  const auto rows = static_cast<Index>(count);
   constexpr Count grain = 1 << 16;
   constexpr Index strided_band = 64;
   const Index band = move.from.row_step == 1 && move.to.row_step == 1 ? rows : strided_band;
@@ -59,14 +80,14 @@ void run(Index rows, Index columns, const MoveEntries<T>& move) {
 }
 
 template <class Functor>
-void run(Index rows, Index columns, const Functor& functor) {
+void run(Count rows, Index columns, const Functor& functor) {
   run_functor(rows, columns, functor, nullptr);
 }
 
 }  // namespace
 
 template <class T>
-void run_vector_functor(Index rows, Index columns, const VectorFunctor<T>& functor) {
+void run_vector_functor(Count rows, Index columns, const VectorFunctor<T>& functor) {
   std::visit([&](const auto& f) { run(rows, columns, f); }, functor);
 }
 

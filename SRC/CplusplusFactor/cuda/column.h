@@ -41,17 +41,21 @@ struct Mail {
   const Index* parents;  // Of the tree's fronts. Null if no root has an update.
 };
 
-// Empties the mail, and going forward the inboxes.
+// Empties the mail's solution and some other boxes, and divides by the sweep's divisors.
 template <class T>
-void clear_mail(Queue queue, T* mail, Count mail_size, T* inbox, Count inbox_size);
+void clear_mail(Queue queue, const Sweep<T>& sweep, const Mail<T>& mail, std::span<T> boxes);
 
-// Going backward the tasks are taken from last to first.
+// Empties the solution and the inboxes of only these fronts, and some other boxes.
 template <class T>
-void run_warp_tasks(Queue queue, Start start, const Sweep<T>& sweep, const Mail<T>& mail,
+void clear_mail_of(Queue queue, const Sweep<T>& sweep, const Mail<T>& mail, Range fronts, std::span<T> boxes);
+
+// Going backward the tasks are taken from last to first. A launch that `waits` overlaps no earlier one.
+template <class T>
+void run_warp_tasks(Queue queue, bool waits, const Sweep<T>& sweep, const Mail<T>& mail,
                     std::span<const WarpTask> tasks, bool forward);
 
 template <class T>
-void run_column_strips(Queue queue, Start start, const Sweep<T>& sweep, const Mail<T>& mail,
+void run_column_strips(Queue queue, bool waits, const Sweep<T>& sweep, const Mail<T>& mail,
                        std::span<const Strip> strips, bool forward);
 
 template <class T>

@@ -140,6 +140,12 @@ struct ColumnSweep : Sweep<T> {
   }
 };
 
+// Each launch begins with this.
+__device__ inline void begin_in_order(bool waits) {
+  if (waits) await_earlier_kernels();
+  admit_next_kernel();
+}
+
 // Each launch ends with this. One thread waits for the launch before, so that whatever follows the last
 // launch follows them all.
 __device__ inline void end_in_order() {

@@ -1,9 +1,9 @@
 // The tasks of a one-column sweep for fronts with many pivots. A block takes one strip of rows, and
 // multiplies it tile by tile with the solution as that arrives. Lane 4 g + t of a warp has every fourth entry
 // of row g.
+#include "CplusplusFactor/cuda/column_inverse.cuh"
 #include "CplusplusFactor/cuda/column_mail.cuh"
 #include "CplusplusFactor/cuda/column_substitute.cuh"
-#include "CplusplusFactor/cuda/sweep_inverse.cuh"
 
 namespace arborlu::detail::cuda {
 namespace {
@@ -193,8 +193,8 @@ class ColumnStrip {
 
 template <class T, bool forward>
 __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 2 : 3)
-    column_strips_kernel(const __grid_constant__ ColumnSweep<T> sweep, const Strip* strips) {
-  admit_next_kernel();
+    column_strips_kernel(const __grid_constant__ ColumnSweep<T> sweep, const Strip* strips, bool waits) {
+  begin_in_order(waits);
   const Strip strip = strips[blockIdx.x];
   const Front front = sweep.fronts[strip.front];
   ColumnStrip<T, forward>(sweep, front, strip.number).run();
@@ -204,16 +204,16 @@ __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 2 : 3)
 }  // namespace
 
 template <class T>
-void run_column_strips(Queue queue, Start start, const Sweep<T>& sweep, const Mail<T>& mail,
+void run_column_strips(Queue queue, bool waits, const Sweep<T>& sweep, const Mail<T>& mail,
                        std::span<const Strip> strips, bool forward) {
-  launch(queue, {blocks(static_cast<Count>(strips.size())), threads, sizeof(StripMemory<T, true>), start},
+  launch(queue,
+         {blocks(static_cast<Count>(strips.size())), threads, sizeof(StripMemory<T, true>), Start::early},
          forward ? column_strips_kernel<T, true> : column_strips_kernel<T, false>, {sweep, mail},
-         strips.data());
+         strips.data(), waits);
 }
 
-#define INSTANTIATE(T)                                                                                   \
-  template void run_column_strips(Queue, Start, const Sweep<T>&, const Mail<T>&, std::span<const Strip>, \
-                                  bool);
+#define INSTANTIATE(T) \
+  template void run_column_strips(Queue, bool, const Sweep<T>&, const Mail<T>&, std::span<const Strip>, bool);
 ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace arborlu::detail::cuda

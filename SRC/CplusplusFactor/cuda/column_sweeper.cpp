@@ -14,7 +14,10 @@ class ColumnSweeper final : public Sweeper<T> {
     const Index levels = length(plan.schedule.levels);
     std::vector<Range> tasks(levels);
     std::vector<Array<Index>> long_fronts(levels);
-    for (Index l = 0; l < levels; ++l) tasks[l] = list_tasks(plan.schedule.levels[l], long_fronts[l]);
+    for (Index l = 0; l < levels; ++l) {
+      tasks[l] = list_tasks(plan.schedule.levels[l], long_fronts[l]);
+      sums_start_.push_back(sums_);
+    }
     for (const bool forward : {true, false})
       for (Index k = 0; k < levels; ++k) {
         const Index level = forward ? k : levels - 1 - k, first = length(strips_);
@@ -33,13 +36,12 @@ class ColumnSweeper final : public Sweeper<T> {
   }
 
   void forward(const Sweep<T>& sweep, Index level) override {
-    if (begins_stage(level))
-      clear_mail(device_.queue(), mail_.solution, mail_.eliminated, sweep.inbox, plan_.inbox_slots);
+    if (begins_stage(level)) clear_stage(sweep, level, true);
     run(sweep, level, true);
   }
 
   void backward(const Sweep<T>& sweep, Index level) override {
-    if (begins_stage(level + 1)) clear_mail<T>(device_.queue(), letters_.data(), letters_.size(), nullptr, 0);
+    if (begins_stage(level + 1)) clear_stage(sweep, level, false);
     run(sweep, level, false);
   }
 
@@ -56,6 +58,21 @@ class ColumnSweeper final : public Sweeper<T> {
 
   bool begins_stage(Index level) const {
     return std::ranges::binary_search(plan_.schedule.stage_start, level);
+  }
+
+  // One of several stages clears only its own boxes, or a solve's work would grow with the number of stages.
+  void clear_stage(const Sweep<T>& sweep, Index level, bool forward) {
+    const Schedule& schedule = plan_.schedule;
+    const auto next = std::ranges::upper_bound(schedule.stage_start, level);
+    const Index first = *std::prev(next), end = *next;
+    const std::span<T> sums(mail_.sums + sums_start_[first],
+                            forward ? 0 : sums_start_[end] - sums_start_[first]);
+    if (schedule.stage_start.size() > 2)
+      clear_mail_of(device_.queue(), sweep, mail_,
+                    {schedule.levels[first].fronts.begin, schedule.levels[end - 1].fronts.end}, sums);
+    else
+      clear_mail(device_.queue(), sweep, mail_,
+                 forward ? std::span<T>(sweep.inbox, plan_.inbox_slots) : sums);
   }
 
   // Nor does any launch reach into another stage.
@@ -82,13 +99,12 @@ class ColumnSweeper final : public Sweeper<T> {
                                            std::ranges::upper_bound(all, 0, {}, place));
     for (const Launch& launch : launches) {
       const bool first = &launch == all.data() || !may_overlap(*std::prev(&launch), launch);
-      const Start start = first ? Start::in_turn : Start::early;
       const auto [begin, end] = launch.items;
       if (launch.strips)
-        run_column_strips(device_.queue(), start, sweep, mail_, {strips_there_ + begin, strips_there_ + end},
+        run_column_strips(device_.queue(), first, sweep, mail_, {strips_there_ + begin, strips_there_ + end},
                           forward);
       else
-        run_warp_tasks(device_.queue(), start, sweep, mail_, {tasks_there_ + begin, tasks_there_ + end},
+        run_warp_tasks(device_.queue(), first, sweep, mail_, {tasks_there_ + begin, tasks_there_ + end},
                        forward);
     }
   }
@@ -157,6 +173,7 @@ class ColumnSweeper final : public Sweeper<T> {
   Array<Strip> strips_;
   std::vector<Launch> forward_, backward_;
   Count sums_ = 0;
+  std::vector<Count> sums_start_{0};  // Of each level.
   Mirrors mirror_;
   const WarpTask* tasks_there_ = nullptr;
   const Strip* strips_there_ = nullptr;

@@ -270,8 +270,9 @@ __device__ void run_front(const ColumnSweep<T>& s, const Front& f, const WarpTas
 
 template <class T, bool forward>
 __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 4 : 6)
-    column_warps_kernel(const __grid_constant__ ColumnSweep<T> sweep, const WarpTask* tasks, Index count) {
-  admit_next_kernel();
+    column_warps_kernel(const __grid_constant__ ColumnSweep<T> sweep, const WarpTask* tasks, Index count,
+                        bool waits) {
+  begin_in_order(waits);
   if (const Index number = static_cast<Index>(blockIdx.x) * warps + thread_index() / warp_size;
       number < count) {
     const WarpTask* own = tasks + (forward ? number : count - 1 - number);
@@ -290,37 +291,17 @@ __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 4 : 6)
   end_in_order();
 }
 
-constexpr int clearing_threads = 256;
-
-template <class T>
-__global__ void clear_mail_kernel(T* mail, Count mail_size, T* inbox, Count inbox_size) {
-  for (Count i = Count{blockIdx.x} * clearing_threads + threadIdx.x; i < mail_size + inbox_size;
-       i += Count{gridDim.x} * clearing_threads)
-    *(i < mail_size ? mail + i : inbox + (i - mail_size)) = T(0);
-}
-
 }  // namespace
 
 template <class T>
-void clear_mail(Queue queue, T* mail, Count mail_size, T* inbox, Count inbox_size) {
-  constexpr Count most_blocks = 2048;
-  const Count count = std::min(divide_up<Count>(mail_size + inbox_size, clearing_threads), most_blocks);
-  launch(queue, {blocks(count), clearing_threads}, clear_mail_kernel<T>, mail, mail_size, inbox, inbox_size);
-}
-
-template <class T>
-void run_warp_tasks(Queue queue, Start start, const Sweep<T>& sweep, const Mail<T>& mail,
+void run_warp_tasks(Queue queue, bool waits, const Sweep<T>& sweep, const Mail<T>& mail,
                     std::span<const WarpTask> tasks, bool forward) {
   const auto count = static_cast<Index>(tasks.size());
-  launch(queue, {blocks(divide_up(count, warps)), threads, 0, start},
+  launch(queue, {blocks(divide_up(count, warps)), threads, 0, Start::early},
          forward ? column_warps_kernel<T, true> : column_warps_kernel<T, false>, {sweep, mail}, tasks.data(),
-         count);
+         count, waits);
 }
 
-#define INSTANTIATE(T)                                                                                   \
-  template void clear_mail(Queue, T*, Count, T*, Count);                                                 \
-  template void run_warp_tasks(Queue, Start, const Sweep<T>&, const Mail<T>&, std::span<const WarpTask>, \
-                               bool);
-ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
+ARBORLU_INSTANTIATE(run_warp_tasks);
 
 }  // namespace arborlu::detail::cuda

@@ -3,7 +3,10 @@
 #include <optional>
 
 #include "CplusplusFactor/cuda/libraries.h"
+#include "CplusplusFactor/cuda/shared_sweeps.h"
+#include "CplusplusFactor/cuda/spots.h"
 #include "CplusplusFactor/cuda/sweeper.h"
+#include "plan/tasks.h"
 
 namespace arborlu::detail::cuda {
 namespace {
@@ -27,6 +30,7 @@ Tuning gpu_tuning(const CudaDevice& device) {
   tuning.band_fronts = 2 * warps_in_task * tuning.workers;
   tuning.band_slack = 0.1;
   tuning.band_floor = 1 << 20;
+  tuning.chains_jobs = device.overlaps();
   tuning.search_whole = 96;
   return tuning;
 }
@@ -40,13 +44,14 @@ class CudaBackend final : public Backend<T> {
   void marshal(Index count, const Marshaller<T>& functor) override {
     run_marshaller<T>(gpu_.queue(), count, functor);
   }
-  void for_each(Index rows, Index columns, const VectorFunctor<T>& functor) override {
+  void for_each(Count rows, Index columns, const VectorFunctor<T>& functor) override {
     run_vector_functor<T>(gpu_.queue(), rows, columns, functor);
   }
-  void for_rows(Index rows, Index columns, const RowFunctor<T>& functor, Maxima* maxima) override {
+  void for_rows(Count rows, Index columns, const RowFunctor<T>& functor, Maxima* maxima) override {
     run_row_functor(gpu_.queue(), rows, columns, functor, maxima);
   }
   void for_teams(Index tasks, Index rows, const TeamFunctor<T>& functor) override {
+    if (const auto* tile = std::get_if<SubstituteInTile<T>>(&functor)) return substitute(gpu_.queue(), *tile);
     run_teams<T>(gpu_.queue(), tasks, rows, functor);
   }
 
@@ -55,6 +60,10 @@ class CudaBackend final : public Backend<T> {
   }
 
   void sort_slots(const SlotSort& sort) override { cuda::sort_slots(gpu_.queue(), sort); }
+  void scale_spots(Spot* spots, EntryIndex count, const FillSlots<T>& scaling) override {
+    cuda::scale_spots(gpu_.queue(), spots, count, {scaling.rows, scaling.columns}, scaling.row_scale,
+                      scaling.column_scale);
+  }
   void run_tasks(const FrontView<T>& view, const TaskView<T>& list) override {
     cuda::run_tasks(gpu_.queue(), view, list, tf32_);
   }
@@ -123,6 +132,7 @@ class CudaBackend final : public Backend<T> {
   void update(const FrontView<T>& /*view*/, const GemmOp<T>& op) override {
     const TileList<GemmOp<T>> tiles{nullptr, nullptr, tile_count(op, {tile_side, tile_side})};
     if (tiles.count == 0 || op.k == 0) return;
+    if (is_narrow(op)) return multiply_narrow(gpu_.queue(), op);
     const bool large = op.k >= library_depth && tiles.count >= library_tiles;
     if (!large && !shrunk_) return multiply_tiles(gpu_.queue(), tiles, op);
     libraries_->multiply(op);

@@ -26,9 +26,9 @@ __global__ void __launch_bounds__(tile_threads)
   asm volatile("cp.async.wait_all;" ::: "memory");
   __syncthreads();
   const SharedFront<T, symmetric> front(pivoting, memory.panel, memory.entries, pitch, op.n, op.n,
-                                        op.position);
-  front.eliminate();
-  front.store_factors(op.a, op.ld, op.a, 0);
+                                        op.position, {op.a, nullptr, op.ld, 0});
+  front.eliminate([](Range /*pivots*/) {});
+  if (thread_index() < op.n) front.store_pivot(thread_index());
 }
 
 // One block for each column.

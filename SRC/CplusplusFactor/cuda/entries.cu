@@ -25,23 +25,23 @@ __global__ void entry_rows_kernel(const Count* start, Index n, EntryIndex entrie
 
 // Counts each front's entries, and numbers them within the front. The entries that one warp has for a front
 // get consecutive numbers, so their values are later stored together.
-__global__ void count_entries_kernel(EntryMapper mapper, EntryLines lines, EntryIndex entries, Index* counts,
-                                     Index* slots) {
+__global__ void count_entries_kernel(EntryMapper mapper, EntryLines lines, EntryIndex entries,
+                                     EntryIndex* counts, EntryIndex* slots) {
   const Count e = entry_index();
   const Index f =
       e < entries ? mapper.front_of(mapper.rows[lines.rows[e]], mapper.columns[lines.columns[e]]) : none;
   const unsigned peers = __match_any_sync(whole_warp, f);
   const int lane = thread_index() % warp_size, leader = __ffs(static_cast<int>(peers)) - 1;
-  Index first = 0;
-  if (lane == leader && f != none) first = atomicAdd(counts + f, __popc(peers));
+  EntryIndex first = 0;
+  if (lane == leader && f != none) first = atomicAdd(counts + f, static_cast<EntryIndex>(__popc(peers)));
   first = __shfl_sync(whole_warp, first, leader);
-  if (e < entries) slots[e] = f == none ? none : first + __popc(peers & ((1U << lane) - 1));
+  if (e < entries) slots[e] = f == none ? no_entry : first + __popc(peers & ((1U << lane) - 1));
 }
 
 __global__ void place_entries_kernel(EntryMapper mapper, EntryLines lines, EntryIndex entries,
-                                     const Index* slot_start, Index* slots, Place* places) {
+                                     const EntryIndex* slot_start, EntryIndex* slots, Place* places) {
   const Count e = entry_index();
-  if (e >= entries || slots[e] == none) return;
+  if (e >= entries || slots[e] == no_entry) return;
   const Whereabouts row = mapper.rows[lines.rows[e]], column = mapper.columns[lines.columns[e]];
   const Index f = mapper.front_of(row, column);
   places[slots[e] += slot_start[f]] = {mapper.line_of(f, mapper.row_list, row.position),
@@ -75,15 +75,15 @@ class Workspace {
   Count used_ = 0;
 };
 
-Array<Index> find_slots(Device& device, const Tree& tree, const Pattern& a, EntryLines lines, bool symmetric,
-                        DeviceSlots& slots) {
+Array<EntryIndex> find_slots(Device& device, const Tree& tree, const Pattern& a, EntryLines lines,
+                             bool symmetric, DeviceSlots& slots) {
   const Queue queue = static_cast<CudaDevice&>(device).queue();
-  const EntryIndex entries = length(a.index);
+  const EntryIndex entries = entry_count(a.index);
   const Array<Whereabouts> rows = find_whereabouts(tree, tree.row_order, a.order());
   const Array<Whereabouts> columns = tree.column_order == tree.row_order
                                          ? Array<Whereabouts>()
                                          : find_whereabouts(tree, tree.column_order, a.order());
-  Array<Index> slot_start(tree.fronts() + 1, 0);
+  Array<EntryIndex> slot_start(tree.fronts() + 1, 0);
   Workspace workspace(device, rows, columns, tree.first, tree.stages, tree.row_list, tree.column_list,
                       tree.start, slot_start);
   EntryMapper mapper{.rows = workspace.upload(rows),
@@ -96,7 +96,7 @@ Array<Index> find_slots(Device& device, const Tree& tree, const Pattern& a, Entr
                      .symmetric = symmetric};
   if (mapper.columns == nullptr) mapper.columns = mapper.rows;
   if (mapper.column_list == nullptr) mapper.column_list = mapper.row_list;
-  Index* const starts = workspace.upload(slot_start);
+  EntryIndex* const starts = workspace.upload(slot_start);
 
   launch(queue, shape_for(entries), count_entries_kernel, mapper, lines, entries, starts + 1,
          slots.slots.reserve(device, entries));

@@ -27,10 +27,10 @@ template <class T>
 void run_marshaller(Queue queue, Index count, const Marshaller<T>& functor);
 
 template <class T>
-void run_vector_functor(Queue queue, Index rows, Index columns, const VectorFunctor<T>& functor);
+void run_vector_functor(Queue queue, Count rows, Index columns, const VectorFunctor<T>& functor);
 
 template <class T>
-void run_row_functor(Queue queue, Index rows, Index columns, const RowFunctor<T>& functor, Maxima* maxima);
+void run_row_functor(Queue queue, Count rows, Index columns, const RowFunctor<T>& functor, Maxima* maxima);
 
 template <class T>
 void run_teams(Queue queue, Index tasks, Index rows, const TeamFunctor<T>& functor);

@@ -160,10 +160,10 @@ class RegisterFront {
   T a_[rows][columns];
 };
 
-// The whole team calls this. It calls await_children() and syncs before it reads a child or writes anything.
-template <bool symmetric, int Budget, class Team, class T, int Size, class Await>
+// The whole team calls this. The relay gives each child's signal, waits for those, and tells the parent.
+template <bool symmetric, int Budget, class Team, class T, int Size, class Relay>
 __device__ void factor_small_front(const FrontView<T>& view, const Front& f, WarpMemory<T, Size>& memory,
-                                   Await await_children) {
+                                   Relay relay) {
   constexpr int most_pieces = WarpMemory<T, Size>::most_pieces;
   using Registers = RegisterFront<T, Team, Size, symmetric>;
   const Team team;
@@ -171,19 +171,32 @@ __device__ void factor_small_front(const FrontView<T>& view, const Front& f, War
   Registers(memory).for_entries([&](T&, int row, int column) { memory(row, column) = 0; });
   Registers(memory).read_kinds(view.pivoting, f.first, f.pivots);
   team.sync();
+  const auto listed = [&](Index end) { return min(end - f.children.begin, most_pieces); };
+  const auto signal_of = [&](Index end) {
+    return Team().rank < listed(end) ? relay.signal_of(end - 1 - Team().rank) : Signal{};
+  };
+  const auto child_of = [&](Index end) {
+    return Team().rank < listed(end) ? view.children[end - 1 - Team().rank] : Child{};
+  };
+  Index end = f.children.end;
+  Child child = child_of(end);
+  Signal signal = signal_of(end);
+  scatter.place_slots(f.slots);
+  await_earlier_bands(view, listed(end) > 0);
 #pragma unroll 1
-  for (Index first = f.children.begin; first == f.children.begin || first < f.children.end;
-       first += most_pieces) {
-    const int count = min(f.children.end - first, most_pieces);
-    const Child child = team.rank < count ? view.children[first + team.rank] : Child{};
-    if (first == f.children.begin) scatter.place_slots(f.slots);
-    if (team.rank < count) memory.pieces[team.rank] = Piece::of(child, {0, child.size}, {0, child.size});
-    if (first == f.children.begin) await_children();
-    team.sync();
-    if (count == 0) break;
-    scatter.add(memory.pieces, count);
-    team.sync();
+  for (int done = 0; end > f.children.begin;) {
+    if (done == 0 && Team().rank < most_pieces)
+      memory.pieces[Team().rank] = Piece::of(child, {0, child.size}, {0, child.size});
+    const int arrived = min(relay.await(signal, done), listed(end));
+    Team().sync();
+    scatter.add(memory.pieces + done, arrived - done);
+    Team().sync();
+    done = arrived < listed(end) ? arrived : 0;
+    if (done == 0) end -= most_pieces;
+    child = done == 0 ? child_of(end) : Child{};
+    signal = signal_of(end);
   }
+  team.sync();
   Registers front(memory);
   front.for_entries([&](T& entry, int row, int column) { entry = memory(row, column); });
   team.sync();
@@ -194,6 +207,7 @@ __device__ void factor_small_front(const FrontView<T>& view, const Front& f, War
     if (column >= s && row >= (symmetric ? column : s) && row < m && column < m)
       (update + (column * ld - (symmetric ? left_out(column - s, f.packing) : 0)))[row] = entry;
   });
+  relay.pass_on();
   Registers(memory).store_factors(view.pivoting,
                                   {view.arena + f.lower, view.arena + f.upper, f.ld, ld, m, s, f.first});
 }

@@ -1,8 +1,9 @@
 // Assembles a tile or a small front in shared memory. The loads of several children overlap, and the children
-// are then added one after another, so the sums have one order and need no atomics.
+// are then added one after another, so the sums have one order and need no atomics. The largest child, which
+// is usually the last to arrive, is added last.
 #pragma once
 
-#include "CplusplusFactor/cuda/launch.cuh"
+#include "CplusplusFactor/cuda/relay.cuh"
 
 namespace arborlu::detail::cuda {
 
@@ -59,18 +60,44 @@ struct Target {
 template <class T>
 constexpr int loads_in_flight = sizeof(T) > 8 ? 16 : 32;
 
+// x 2^exponent, in two factors that the scalar type can hold.
+template <class T>
+__device__ T times_power_of_two(T x, int exponent) {
+  constexpr int bias = std::numeric_limits<Real<T>>::max_exponent - 1;
+  const auto power = [](int e) {
+    const int biased = min(max(e + bias, 0), 2 * bias);
+    if constexpr (is_single<T>)
+      return __uint_as_float(biased << 23);
+    else
+      return __hiloint2double(biased << 20, 0);
+  };
+  return x * power(exponent / 2) * power(exponent - exponent / 2);
+}
+
 // A thread has up to `Budget` loads in flight. No piece has more than `Size` rows or columns.
 template <class T, class Team, bool symmetric, int Budget, int Size>
 class Scatter {
  public:
   __device__ Scatter(const FrontView<T>& view, Target<T> to) : view_(view), to_(to) {}
 
-  // A sync must come between the clearing of the target and this.
-  __device__ void place_slots(Range slots) const {
-#pragma unroll 4
-    for (Index slot = slots.begin + Team().rank; slot < slots.end; slot += Team::threads) {
-      const Spot spot = view_.spots[slot];
-      to_.entries[spot.row + spot.column * to_.pitch] = view_.values[slot];
+  // A sync must come between the clearing of the target and this. The team's last `threads` threads call it.
+  __device__ void place_slots(EntryRange slots, int threads = Team::threads) const {
+    constexpr int batch = Budget < 16 ? 2 : 4;
+    const int rank = Team::threads - 1 - Team().rank;
+#pragma unroll 1
+    for (EntryIndex first = slots.begin + rank; first < slots.end; first += batch * threads) {
+      const auto has = [&](int b) { return first + b * threads < slots.end; };
+      Spot spots[batch];
+      T values[batch];
+#pragma unroll
+      for (int b = 0; b < batch; ++b) spots[b] = has(b) ? view_.spots[first + b * threads] : Spot{};
+#pragma unroll
+      for (int b = 0; b < batch; ++b) values[b] = has(b) ? view_.values[spots[b].entry] : T(0);
+#pragma unroll
+      for (int b = 0; b < batch; ++b)
+        if (has(b))
+          to_.entries[spots[b].row + spots[b].column * to_.pitch] =
+              times_power_of_two(values[b], spots[b].exponent);
     }
   }
 
@@ -164,18 +191,21 @@ class Scatter {
     return taken;
   }
 
-  __device__ void add_large(const Piece piece) const {
+  // It is one loop, so that the addresses of the columns hold no registers from one block to the next.
+  __device__ void add_large(const Piece& piece) const {
     constexpr int rows = 4, columns = Budget / rows;
+    const auto top = [&](int column) { return symmetric ? max(column + piece.shift, 0) : 0; };
     Team().sync();
 #pragma unroll 1
-    for (int column = 0; column < piece.columns; column += columns * Team::across)
-#pragma unroll 1
-      for (int row = symmetric ? max(column + piece.shift, 0) : 0; row < piece.rows;
-           row += rows * Team::down) {
-        Share<rows, columns> share;
-        load(share, piece, {row, column});
-        add_share(share);
-      }
+    for (Place first{top(0), 0}; first.column < piece.columns;) {
+      Share<rows, columns> share;
+      load(share, piece, first);
+      add_share(share);
+      first.row += rows * Team::down;
+      if (first.row < piece.rows) continue;
+      first.column += columns * Team::across;
+      first.row = top(first.column);
+    }
   }
 
   const FrontView<T>& view_;

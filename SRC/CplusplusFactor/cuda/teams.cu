@@ -9,8 +9,6 @@ constexpr int most_threads = 512;  // Each thread then has enough registers for 
 template <class T>
 class BlockTeam {
  public:
-  static constexpr Index rows = 1;
-
   __device__ static Index rank() { return thread_index(); }
   __device__ static Index size() { return static_cast<Index>(blockDim.x); }
   __device__ static void sync() { __syncthreads(); }
@@ -30,6 +28,27 @@ class BlockTeam {
       x[i] = own;
     }
     sync();
+  }
+
+  // Several columns are read before the first is used, since a thread waits long for each.
+  __device__ static Strongest update_column(const SearchFront<T>& f, Range panel, Index c, const T* upper,
+                                            T* column) {
+    constexpr Index batch = 64 / sizeof(T);
+    const Index count = panel.size();
+    Strongest strongest{0, f.size, 0};
+    for (Index i = panel.end + rank(); i < f.size; i += size()) {
+      T sum = f(i, c);
+      for (Index j = 0; j < count; j += batch) {
+        T entries[batch];
+        for (Index b = 0; b < batch; ++b) entries[b] = j + b < count ? f(i, panel.begin + j + b) : T(0);
+        for (Index b = 0; b < batch; ++b)
+          if (j + b < count) sum = minus_product(sum, entries[b], upper[j + b]);
+      }
+      column[i] = sum;
+      const double entry = magnitude(sum);
+      if (i != c) strongest.merge(i < f.candidates ? Strongest{entry, i, 0} : Strongest{0, f.size, entry});
+    }
+    return strongest;
   }
 
   // A sync must come between two calls.

@@ -11,12 +11,10 @@ struct Slab {
   const T* corner;
   Index ld, rows;
   bool transposed;
-  const Index* columns = nullptr;  // A list of its columns, which only the A of a backward product may have.
 };
 
-// Subtracts A B^T, or if `scaled` A D B^T with a diagonal D. A `backward` product takes its columns from
-// last to first.
-template <class T, bool scaled, bool backward = false>
+// Subtracts A B^T, or if `scaled` A D B^T with a diagonal D.
+template <class T, bool scaled>
 class TileProduct {
  public:
   static constexpr int depth = sizeof(T) > 8 ? 8 : 16, stages = 3;
@@ -26,7 +24,7 @@ class TileProduct {
   static constexpr int slab_scalars = depth * pitch;
   static constexpr std::size_t shared_bytes = std::size_t{stages} * 2 * slab_scalars * sizeof(T);
 
-  // A null diagonal is the identity.
+  // A null diagonal is the identity, which is quicker: a multiplication stalls the tensor cores.
   __device__ TileProduct(T* shared, Slab<T> a, Slab<T> b, const T* diagonal = nullptr,
                          bool conjugates_b = false)
       : shared_(shared), a_(a), b_(b), diagonal_(diagonal), conjugates_b_(conjugates_b) {}
@@ -51,11 +49,11 @@ class TileProduct {
       __syncthreads();
       fetch(inner, first + (stages - 1) * depth, stage == 0 ? stages - 1 : stage - 1);
       if (!wanted) continue;
-#pragma unroll
-      for (int k = 0; k < depth; k += 4) {
-        const int line = stage * 2 * slab_scalars + k * pitch;
-        multiply<rough>(sum, a + line, b + line + column, scaled ? -b[line + pitch - 1] : T(0));
-      }
+      const int line = stage * 2 * slab_scalars;
+      if (scaled && diagonal_ != nullptr)
+        multiply<rough, scaled>(sum, a + line, b + line, column);
+      else
+        multiply<rough, false>(sum, a + line, b + line, column);
     }
   }
 
@@ -73,34 +71,31 @@ class TileProduct {
                : 0;
   }
 
-  template <bool rough>
-  __device__ void multiply(Square<T>& sum, const T* a, const T* b, T minus_pivot) const {
-    T left[Square<T>::rows];
+  template <bool rough, bool scales>
+  __device__ void multiply(Square<T>& sum, const T* a, const T* b, int column) const {
 #pragma unroll
-    for (int i = 0; i < Square<T>::rows; ++i) left[i] = scaled ? a[8 * i] * minus_pivot : -a[8 * i];
+    for (int k = 0; k < depth; k += 4, a += 4 * pitch, b += 4 * pitch) {
+      T left[Square<T>::rows];
 #pragma unroll
-    for (int j = 0; j < Square<T>::columns; j += 2) {
-      const T right = conjugate_if(scaled && conjugates_b_, b[4 * j]);
+      for (int i = 0; i < Square<T>::rows; ++i) left[i] = scales ? a[8 * i] * -b[pitch - 1] : -a[8 * i];
 #pragma unroll
-      for (int i = 0; i < Square<T>::rows; i += 2)
-        multiply_add<rough>(sum.c[i][j], sum.c[i][j + 1], sum.c[i + 1][j], sum.c[i + 1][j + 1], left[i],
-                            left[i + 1], right);
+      for (int j = 0; j < Square<T>::columns; j += 2) {
+        const T right = conjugate_if(scales && conjugates_b_, b[column + 4 * j]);
+#pragma unroll
+        for (int i = 0; i < Square<T>::rows; i += 2)
+          multiply_add<rough>(sum.c[i][j], sum.c[i][j + 1], sum.c[i + 1][j], sum.c[i + 1][j + 1], left[i],
+                              left[i + 1], right);
+      }
     }
   }
 
   __device__ void fetch(Range inner, Index first, int stage) const {
     if (const Index end = inner.end; first < end) {
-      if (backward) first = inner.begin + (end - 1 - first) / depth * depth;
       T* const to = shared_ + stage * 2 * slab_scalars;
       copy(a_, first, end, to);
       copy(b_, first, end, to + slab_scalars);
-      if (const int k = tile_threads - 1 - fresh_thread(); scaled && k < depth) {
-        T* const pivot = to + slab_scalars + (k + 1) * pitch - 1;
-        if (diagonal_ != nullptr)
-          copy_async(pivot, diagonal_ + first + k, first + k < end);
-        else
-          *pivot = 1;
-      }
+      if (const int k = tile_threads - 1 - fresh_thread(); scaled && diagonal_ != nullptr && k < depth)
+        copy_async(to + slab_scalars + (k + 1) * pitch - 1, diagonal_ + first + k, first + k < end);
     }
     asm volatile("cp.async.commit_group;" ::: "memory");
   }
@@ -114,17 +109,13 @@ class TileProduct {
     const int rows = min(slab.rows, tile_side) + shift(slab);
     const auto bytes = [&](int row) { return min(max(rows - row, 0), word) * static_cast<int>(sizeof(T)); };
     const T* const corner = slab.corner - shift(slab);
-    const auto line = [&](Index k) {
-      return backward && slab.columns != nullptr && k < end ? slab.columns[k] : k;
-    };
     const int row = fresh_thread() % words * word, column = fresh_thread() / words, wanted = bytes(row);
 #pragma unroll
     for (int i = 0; i < depth; i += step)
-      copy_wide_async(to + row + (column + i) * pitch,
-                      offset(corner + row, line(first + column + i), slab.ld),
+      copy_wide_async(to + row + (column + i) * pitch, offset(corner + row, first + column + i, slab.ld),
                       first + column + i < end ? wanted : 0);
     if (const int k = fresh_thread(); word > 1 && rows > tile_side && k < depth)
-      copy_wide_async(to + tile_side + k * pitch, offset(corner + tile_side, line(first + k), slab.ld),
+      copy_wide_async(to + tile_side + k * pitch, offset(corner + tile_side, first + k, slab.ld),
                       first + k < end ? bytes(tile_side) : 0);
   }
 

@@ -13,10 +13,9 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles<T>)
   take_turn();
   if (top >= op.rows) return;
   auto& triangle = *dynamic_shared<SharedTriangle<T>>();
-  triangle.start_loading(op);
   Rows<T> x;
   x.load(rows_of(op, top, op.rows - top));
-  solve_tile<symmetric>(pivoting, op, triangle, x, top, op.rows - top);
+  solve_tile<symmetric>(pivoting, op, triangle, x, {top, op.rows - top, false}, [](int /*stored*/) {});
 }
 
 }  // namespace

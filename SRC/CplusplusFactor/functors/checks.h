@@ -36,9 +36,9 @@ struct Residual {
   CellMap map;
   Columns<double> weights;  // If not null, gets d, with the normwise term in negligible rows.
 
-  ARBORLU_HD void operator()(Index k, Index c, Maxima& out) const {
-    const Index i = product.first + k;
-    const RowSum<T> sum = product.sum(i, c);
+  ARBORLU_HD void operator()(Index i, Index c, Maxima& out) const { finish(i, c, product.sum(i, c), out); }
+
+  ARBORLU_HD void finish(Index i, Index c, const RowSum<T>& sum, Maxima& out) const {
     const double scale = product.a.row_scale[i], unscale = 1 / scale;
     const Wide<T> given(product.b(i, c)), difference = given * scale - sum.product;
     product.r(i, c) = T(difference * unscale);
@@ -64,7 +64,8 @@ struct Residual {
                                   Maxima& out) const {
     constexpr double underflow = std::numeric_limits<Real<T>>::min() / epsilon<T>;
     const MatrixRows<T>& a = product.a;
-    const double scaled_norm = a.is_long(i) ? sum.scaled_norm : a.scaled_norm(a.row(i));
+    const double scaled_norm =
+        sum.scaled_norm != 0 || a.is_long(i) ? sum.scaled_norm : a.scaled_norm(a.row(i));
     const double* norms = x_norms[map(i, c)].value;
     const double bound = std::fmin(sum.norm * norms[Norms<T>::plain], scaled_norm * norms[Norms<T>::scaled]);
     const double floored = d + (sum.norm + scaled_norm + a.row_scale[i]) * underflow;

@@ -25,6 +25,12 @@ struct Columns {
   }
 };
 
+// The type of a functor's rows. One that runs over the entries of A declares `by_entry`.
+template <class Functor>
+concept ByEntry = Functor::by_entry;
+template <class Functor>
+using RowOf = std::conditional_t<ByEntry<Functor>, EntryIndex, Index>;
+
 struct Maxima {
   static constexpr int capacity = 9;
   double value[capacity];

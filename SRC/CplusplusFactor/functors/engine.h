@@ -10,13 +10,15 @@ namespace arborlu::detail {
 template <class T>
 struct FillSlots {
   static constexpr int maxima = 0;
+  static constexpr bool by_entry = true;
   const T* values;
-  const Index *rows, *columns, *slots;
+  const Index *rows, *columns;
+  const EntryIndex* slots;
   const double *row_scale, *column_scale;
   T* scaled;
 
-  ARBORLU_HD void operator()(Index e, Index /*column*/, Maxima& /*out*/) const {
-    if (slots[e] != none)
+  ARBORLU_HD void operator()(EntryIndex e, Index /*column*/, Maxima& /*out*/) const {
+    if (slots[e] != no_entry)
       scaled[slots[e]] = T(Wide<T>(values[e]) * row_scale[rows[e]] * column_scale[columns[e]]);
   }
 };

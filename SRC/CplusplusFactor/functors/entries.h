@@ -5,23 +5,31 @@
 
 namespace arborlu::detail {
 
+// An EntryMap in a device's memory. An empty array is null.
+struct EntrySources {
+  const EntryIndex *source, *start;
+  EntryIndex given;
+};
+
 // Sums the caller's entries into canonical ones (see EntryMap). Maximum `fault` is `entries` less the first
 // that is not finite.
 template <class T>
 struct GatherEntries {
   static constexpr int maxima = 2;
+  static constexpr bool by_entry = true;
   enum { fault, changed };
   const T* given;
-  const EntryIndex *source, *start;
+  EntrySources map;
   EntryIndex entries;
   bool hermitian, compare;
   T* values;
 
   ARBORLU_HD T entry(EntryIndex e) const {
+    const EntryIndex *source = map.source, *start = map.start;
     if (!source) return given[e];
     T sum = 0;
     for (EntryIndex p = start ? start[e] : e; p < (start ? start[e + 1] : e + 1); ++p)
-      sum += source[p] >= 0 ? given[source[p]] : conjugate_if(hermitian, given[~source[p]]);
+      sum += source[p] < map.given ? given[source[p]] : conjugate_if(hermitian, given[~source[p]]);
     return sum;
   }
 
@@ -39,11 +47,12 @@ template <class T>
 struct FindFault {
   static constexpr int maxima = 1;
   Columns<const T> x;
-  const Index* chosen;  // Null to look for non-finite values. A place that is none counts as a zero.
+  const EntryIndex* chosen;  // Null to look for non-finite values. A place that is no_entry counts as a zero.
   Index rows;
 
   ARBORLU_HD void operator()(Index i, Index c, Maxima& out) const {
-    if (chosen ? chosen[i] == none || x(chosen[i], c) == T(0) : !is_finite(x(i, c))) out.raise(0, rows - i);
+    if (chosen ? chosen[i] == no_entry || x.values[chosen[i]] == T(0) : !is_finite(x(i, c)))
+      out.raise(0, rows - i);
   }
 };
 
@@ -52,17 +61,20 @@ struct FindFault {
 template <class T>
 struct FindAsymmetry {
   static constexpr int maxima = 1;
+  static constexpr bool by_entry = true;
   MatrixRows<T> a;  // Conjugated if the matrix is to be Hermitian.
   const Index* rows;
-  Range entries;
+  EntryRange entries;
   double tolerance;
+  const T* images = nullptr;  // The mirror image of each entry, where `a` has only some rows.
 
-  ARBORLU_HD void operator()(Index k, Index /*column*/, Maxima& out) const {
-    const Index e = entries.begin + k, i = rows[e], j = a.index[e];
-    if (j > i) return;
-    const Count mirror = a.lower_bound(j, i);
-    const double difference = rough_magnitude(Wide<T>(a.values[e]) - Wide<T>(a.value(mirror)));
-    if (difference * a.row_scale[i] * a.row_scale[j] > tolerance) out.raise(0, entries.end - e);
+  ARBORLU_HD void operator()(EntryIndex k, Index /*column*/, Maxima& out) const {
+    const EntryIndex e = entries.begin + k;
+    const Index i = rows[e], j = a.index[e];
+    if (!images && j > i) return;
+    const T image = images ? conjugate_if(a.conjugated, images[e]) : a.value(a.lower_bound(j, i));
+    const double difference = rough_magnitude(Wide<T>(a.values[e]) - Wide<T>(image));
+    if (difference * a.row_scale[i] * a.column_scale[j] > tolerance) out.raise(0, entries.end - e);
   }
 };
 

@@ -33,19 +33,34 @@ struct MoveEntries {
   }
 };
 
+// Copies some of A's values.
+template <class T>
+struct PickEntries {
+  static constexpr int maxima = 0;
+  static constexpr bool by_entry = true;
+  const T* values;
+  const EntryIndex* entries;
+  T* picked;
+
+  ARBORLU_HD void operator()(EntryIndex k, Index /*column*/, Maxima& /*out*/) const {
+    picked[k] = values[entries[k]];
+  }
+};
+
 // Scales some of A's entries into their places.
 template <class T>
 struct PlaceEntries {
   static constexpr int maxima = 0;
+  static constexpr bool by_entry = true;
   const T* values;
   const Index *rows, *columns;
   const double *row_scale, *column_scale;
-  const Index* entries;
+  const Index* entries;  // Each has the bits of an EntryIndex.
   const Count* offsets;
   T* front;
 
-  ARBORLU_HD void operator()(Index k, Index /*column*/, Maxima& /*out*/) const {
-    const Index e = entries[k];
+  ARBORLU_HD void operator()(EntryIndex k, Index /*column*/, Maxima& /*out*/) const {
+    const auto e = static_cast<EntryIndex>(entries[k]);
     front[offsets[k]] = T(Wide<T>(values[e]) * row_scale[rows[e]] * column_scale[columns[e]]);
   }
 };

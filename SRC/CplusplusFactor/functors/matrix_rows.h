@@ -12,8 +12,17 @@ struct RowSum {
   double magnitude;  // |A| |x|
   double norm;       // The sum of the |entries|.
   double largest;    // The largest of them.
-  double
-      scaled_norm;  // Their sum once the columns are scaled too. Few rows need it, so short ones leave it 0.
+  // Their sum once the columns are scaled too. Few rows need it, so short ones may leave it 0.
+  double scaled_norm;
+
+  ARBORLU_HD void add(Wide<T> entry, T x) {
+    const Wide<T> term = entry * Wide<T>(x);
+    const double size = detail::magnitude(entry);
+    product += term;
+    magnitude += detail::magnitude(term);
+    norm += size;
+    largest = size > largest ? size : largest;
+  }
 
   ARBORLU_HD void operator+=(const RowSum& other) {
     product += other.product;
@@ -44,6 +53,8 @@ struct MatrixRows {
   const RowPiece* pieces;
   Index piece_count;
 
+  // Whether entry e is values[e], as it stands.
+  bool is_plain() const { return source == nullptr && !(is_complex<T> && conjugated); }
   ARBORLU_HD T value(Count place) const { return conjugate_if(conjugated, values[place]); }
   ARBORLU_HD Wide<T> entry(Count e) const { return Wide<T>(value(source ? source[e] : e)); }
   ARBORLU_HD RowPiece row(Index i) const { return {i, start[i], start[i + 1]}; }
@@ -65,14 +76,7 @@ struct MatrixRows {
   ARBORLU_HD RowSum<T> sum(RowPiece piece, const T* x) const {
     const double scale = row_scale[piece.row];
     RowSum<T> total{0, 0, 0, 0, 0};
-    for (Count e = piece.begin; e < piece.end; ++e) {
-      const Wide<T> scaled = entry(e) * scale, term = scaled * Wide<T>(x[index[e]]);
-      const double size = magnitude(scaled);
-      total.product += term;
-      total.magnitude += magnitude(term);
-      total.norm += size;
-      total.largest = size > total.largest ? size : total.largest;
-    }
+    for (Count e = piece.begin; e < piece.end; ++e) total.add(entry(e) * scale, x[index[e]]);
     return total;
   }
 
@@ -83,9 +87,7 @@ struct MatrixRows {
     return total;
   }
 
-  // `partial` holds the sums of the pieces.
-  ARBORLU_HD RowSum<T> sum_row(Index i, const T* x, const RowSum<T>* partial) const {
-    if (!is_long(i)) return sum(row(i), x);
+  ARBORLU_HD Range pieces_of(Index i) const {
     Index first = 0;
     for (Index last = piece_count; first < last;) {
       const Index middle = first + (last - first) / 2;
@@ -95,8 +97,14 @@ struct MatrixRows {
         last = middle;
     }
     const Count count = divide_up(start[i + 1] - start[i], pieces[first].end - start[i]);
+    return {first, first + static_cast<Index>(count)};
+  }
+
+  // `partial` holds the sums of the pieces.
+  ARBORLU_HD RowSum<T> sum_row(Index i, const T* x, const RowSum<T>* partial) const {
+    if (!is_long(i)) return sum(row(i), x);
     RowSum<T> total{0, 0, 0, 0, 0};
-    for (Count p = 0; p < count; ++p) total += partial[first + p];
+    for (auto [p, end] = pieces_of(i); p < end; ++p) total += partial[p];
     return total;
   }
 };
@@ -114,12 +122,11 @@ struct SumPieces {
   }
 };
 
-// r := b - A x, from row `first` on. A null b is zero.
+// r := b - A x. A null b is zero.
 template <class T>
 struct SubtractProduct {
   static constexpr int maxima = 0;
   MatrixRows<T> a;
-  Index first;
   Columns<const T> b, x;
   Columns<const RowSum<T>> partial;
   Columns<T> r;
@@ -128,9 +135,10 @@ struct SubtractProduct {
     return a.sum_row(i, &x(0, c), partial.values + c * partial.ld);
   }
 
-  ARBORLU_HD void operator()(Index k, Index c, Maxima& /*out*/) const {
-    const Index i = first + k;
-    r(i, c) = T(Wide<T>(b.values ? b(i, c) : T(0)) - sum(i, c).product * (1 / a.row_scale[i]));
+  ARBORLU_HD void operator()(Index i, Index c, Maxima& out) const { finish(i, c, sum(i, c), out); }
+
+  ARBORLU_HD void finish(Index i, Index c, const RowSum<T>& total, Maxima& /*out*/) const {
+    r(i, c) = T(Wide<T>(b.values ? b(i, c) : T(0)) - total.product * (1 / a.row_scale[i]));
   }
 };
 

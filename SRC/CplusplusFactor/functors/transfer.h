@@ -37,12 +37,13 @@ struct ReadComplement {
 template <class T>
 struct NarrowEntries {
   static constexpr int maxima = 0;
+  static constexpr bool by_entry = true;
   const T* values;
   const Index *rows, *columns;
   const double *row_scale, *column_scale;
   Narrow<T>* scaled;
 
-  ARBORLU_HD void operator()(Index e, Index /*column*/, Maxima& /*out*/) const {
+  ARBORLU_HD void operator()(EntryIndex e, Index /*column*/, Maxima& /*out*/) const {
     scaled[e] = Narrow<T>(Wide<T>(values[e]) * row_scale[rows[e]] * column_scale[columns[e]]);
   }
 };
@@ -96,7 +97,7 @@ struct MoveScaled {
   bool conjugated, inward;
 
   ARBORLU_HD void operator()(Index k, Index c, Maxima& /*out*/) const {
-    T &out = outer(outer_rows[k], c), &in = inner(inner_rows[k], c);
+    T &out = outer(outer_rows[k], c), &in = inner(listed(inner_rows, k), c);
     (inward ? in : out) = T(Wide<T>(conjugate_if(conjugated, inward ? out : in)) * scale[outer_rows[k]]);
   }
 };

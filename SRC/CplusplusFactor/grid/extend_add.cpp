@@ -5,8 +5,9 @@
 namespace arborlu::detail {
 namespace {
 
-// This many scalars hide a message's latency, and still fit the cache.
-constexpr Count usual_slice = 1 << 18;
+// This many scalars hide a message's latency, and on a CPU still fit the cache. A GPU copies far more in the
+// time that it takes to start a message.
+constexpr Count cpu_slice = 1 << 18, gpu_slice = 1 << 22;
 
 using Buckets = std::vector<std::vector<Index>>;
 
@@ -28,8 +29,9 @@ struct ExtendAdd::Route {
   Count row_list;
 };
 
-Count ExtendAdd::slice_size(Index tile) {
-  return tile > 0 ? std::min(Count{16} * tile * tile, usual_slice) : usual_slice;
+Count ExtendAdd::slice_size(Index tile, bool gpu) {
+  const Count usual = gpu ? gpu_slice : cpu_slice;
+  return tile > 0 ? std::min(Count{16} * tile * tile, usual) : usual;
 }
 
 void ExtendAdd::cut(const Route& route, const std::vector<Line>& columns, bool lower, Lists& lists,

@@ -24,7 +24,7 @@ class ExtendAdd {
   ExtendAdd(int rank, Count slice_size) : rank_(rank), slice_size_(slice_size) {}
 
   // The scalars in one slice. A test's small tile (see MappingRequest::tile) makes the slices small too.
-  static Count slice_size(Index tile);
+  static Count slice_size(Index tile, bool gpu = false);
   // The scalars of buffer that run() needs for a front of this many rows.
   Count buffer_size(Index rows) const { return 2 * std::min(slice_size_ + rows, Count{rows} * rows); }
 

@@ -2,6 +2,9 @@
 
 #include <map>
 
+#include "CplusplusFactor/grid/courier.h"
+#include "CplusplusFactor/grid/front_entries.h"
+#include "CplusplusFactor/grid/tree_transfer.h"
 #include "CplusplusFactor/grid/trial_panel.h"
 
 namespace arborlu::detail {
@@ -9,77 +12,81 @@ namespace {
 
 constexpr double uneven_growth = 2;  // Delays are seldom spread evenly over the ranks.
 
-// Groups the shared fronts into waves. The fronts of one wave have no rank in common, and depend only on
-// earlier waves.
-std::vector<std::vector<const SharedFront*>> form_waves(const Mapping& mapping, int ranks) {
-  std::vector<std::vector<const SharedFront*>> waves;
-  std::vector<Index> free_from(ranks, 0);
-  for (const SharedFront& front : mapping.shared) {
-    const auto begin = free_from.begin() + front.group.first, end = begin + front.group.size();
-    const Index wave = *std::max_element(begin, end);
-    std::fill(begin, end, wave + 1);
-    if (wave == length(waves)) waves.emplace_back();
-    waves[wave].push_back(&front);
-  }
-  return waves;
-}
-
-// The outcome of the search so far, of which every rank has a copy.
-class ReplicatedOutcome {
+// The outcome of the search so far. Each rank has the records of the fronts for which it answers, and the
+// delays of its top fronts.
+class DividedOutcome {
  public:
-  ReplicatedOutcome(const Communicator& ranks, const Tree& tree, double growth)
-      : ranks_(ranks),
-        tree_(tree),
-        entries_(cost_of(tree).entries),
-        limit_(growth * (entries_ + growth_slack)) {
-    outcome_.fronts.resize(tree.fronts());
+  DividedOutcome(const TreeShare& share, double growth)
+      : ranks_(share.halo->ranks()),
+        share_(share),
+        limit_(growth * (share.totals.cost.entries + growth_slack)),
+        delays_(share.top.size()) {
+    for (Index t = 0; t < length(share.top); ++t) top_by_id_[share.top[t].head.id] = t;
   }
 
-  const SearchOutcome& outcome() const { return outcome_; }
+  const std::vector<Delays>& delays() const { return delays_; }
 
-  void record(const Label& label) { labels_.push_back(label); }
-  void record(Index front, Index candidates, Index eliminated) {
-    records_.push_back({front, candidates, eliminated});
+  // The front had this many pivots and updates before the search.
+  void record(Index id, Index pivots, Index updates, Index eliminated, const Array<Label>& labels) {
+    const FrontRecord& record = records_.emplace_back(FrontRecord{id, length(labels), eliminated});
+    labels_.insert(labels_.end(), labels.begin(), labels.end());
+    growth_ += change(pivots, updates, eliminated, record.candidates);
+    if (!top_by_id_.contains(id)) return;
+    news_.push_back(record);
+    delayed_.insert(delayed_.end(), labels.begin() + eliminated, labels.end());
   }
 
-  // Collective: adds what each rank has recorded since the last call to every rank's copy.
-  void allgather() {
-    auto next = static_cast<Count>(outcome_.labels.size());
-    for (const auto& [f, candidates, eliminated] : ranks_.concatenate(std::exchange(records_, {}))) {
-      outcome_.fronts[f] = {std::exchange(next, next + candidates), candidates, eliminated};
-      entries_ += change(f, eliminated, candidates);
+  // Collective: passes on the delays of the top fronts that were recorded since the last call.
+  void spread_delays() {
+    const Array<Label> labels = ranks_.concatenate(std::exchange(delayed_, {}));
+    auto next = labels.begin();
+    for (const auto& [id, candidates, eliminated] : ranks_.concatenate(std::exchange(news_, {}))) {
+      const auto begin = std::exchange(next, next + candidates - eliminated);
+      if (const auto own = top_by_id_.find(id); own != top_by_id_.end())
+        delays_[own->second] = {eliminated, {begin, next}};
     }
-    const Array<Label> labels = ranks_.concatenate(std::exchange(labels_, {}));
-    outcome_.labels.insert(outcome_.labels.end(), labels.begin(), labels.end());
   }
 
-  // Whether the factors would stay within the limit if the wave eliminated all its candidates.
-  bool within_growth(const std::vector<const SharedFront*>& wave) const {
-    double entries = entries_;
-    for (const SharedFront* front : wave) {
-      Index candidates = tree_.pivots(front->id);
-      for (const Index child : front->children) candidates += outcome_.fronts[child].delayed();
-      entries += change(front->id, candidates, candidates);
+  // Collective: whether the factors would stay within the limit if the ranks' next fronts eliminated all
+  // their candidates. A rank may have none.
+  bool within_growth(Index t) const {
+    double growth = growth_;
+    if (t != none && share_.top[t].head.group.first == ranks_.rank()) {
+      const TopFront::Head& head = share_.top[t].head;
+      Index candidates = head.pivots;
+      for (const Index child : share_.top[t].children) candidates += length(delays_[child].labels);
+      growth += change(head.pivots, head.updates, candidates, candidates);
     }
-    return entries <= limit_;
+    return share_.totals.cost.entries + ranks_.sum(growth) <= limit_;
+  }
+
+  // Collective: rank 0 gets that of the whole tree.
+  SearchOutcome gather() && {
+    SearchOutcome whole;
+    whole.fronts.resize(ranks_.rank() == 0 ? share_.totals.fronts : 0);
+    Count next = 0;
+    for (const auto& [id, candidates, eliminated] : send_to_first(ranks_, std::move(records_)).items)
+      whole.fronts[id] = {std::exchange(next, next + candidates), candidates, eliminated};
+    whole.labels = send_to_first(ranks_, std::move(labels_)).items;
+    return whole;
   }
 
  private:
   struct FrontRecord {
-    Index front, candidates, eliminated;
+    Index id, candidates, eliminated;
   };
 
-  double change(Index f, Index eliminated, Index candidates) const {
-    return front_entries(eliminated, tree_.updates(f) + candidates - eliminated) -
-           front_entries(tree_.pivots(f), tree_.updates(f));
+  static double change(Index pivots, Index updates, Index eliminated, Index candidates) {
+    return front_entries(eliminated, updates + candidates - eliminated) - front_entries(pivots, updates);
   }
 
   const Communicator& ranks_;
-  const Tree& tree_;
-  double entries_, limit_;
-  SearchOutcome outcome_;
-  Array<FrontRecord> records_;
-  Array<Label> labels_;
+  const TreeShare& share_;
+  double limit_, growth_ = 0;
+  std::map<Index, Index> top_by_id_;
+  std::vector<Delays> delays_;
+  Array<FrontRecord> records_, news_;
+  Array<Label> labels_, delayed_;
 };
 
 // Searches one shared front, a panel in each round. Nothing throws after the constructor.
@@ -203,34 +210,38 @@ class Rounds {
 template <class T>
 class GridSearch {
  public:
-  GridSearch(Backend<T>& backend, const Communicator& ranks, const MappedTree& mapped,
-             const ScaledMatrix<T>& a, const SearchRequest& request, Index tile)
+  GridSearch(Backend<T>& backend, const Tree& tree, const Pattern& pattern, const SearchRequest& request,
+             Index tile)
       : backend_(backend),
-        ranks_(ranks),
-        mapped_(mapped),
-        a_(a),
+        tree_(tree),
+        share_(*tree.share),
+        ranks_(share_.halo->ranks()),
         request_(request),
         tile_(tile),
-        part_(mapped, ranks.rank()),
-        replicated_(ranks, mapped.tree, request.growth),
-        channel_(backend.device(), ranks.rank(), sizeof(T)) {}
+        placed_(place_entries(tree, pattern, is_symmetric(request.symmetry), SharedClaims::both_triangles,
+                              [&](Index front, Index /*row*/, Index column) {
+                                return column_owner(share_.top[front].head.group, share_.positions[column]);
+                              })),
+        entries_(backend, placed_.pattern),
+        outcome_(share_, request.growth),
+        channel_(backend.device(), ranks_.rank(), sizeof(T)) {}
 
-  std::optional<SearchResult> run() {
+  std::optional<SearchOutcome> run(const ScaledMatrix<T>& a) {
+    fetch_values(a);
     if (ranks_.any(!search_subtrees())) return std::nullopt;
-    replicated_.allgather();
-    for (const auto& wave : form_waves(mapped_.mapping, ranks_.size())) {
-      if (!replicated_.within_growth(wave)) return std::nullopt;
-      const auto own = std::find_if(wave.begin(), wave.end(), [&](const SharedFront* front) {
-        return front->group.has(ranks_.rank());
-      });
-      if (own != wave.end())
-        search_shared(**own);
+    outcome_.spread_delays();
+    auto next = share_.shared.begin();
+    for (Index wave = 0; wave < share_.waves; ++wave) {
+      const Index own = next != share_.shared.end() && share_.top[*next].head.wave == wave ? *next++ : none;
+      if (!outcome_.within_growth(own)) return std::nullopt;
+      if (own != none)
+        search_shared(own);
       else
         ranks_.check_in(Collective::search);
-      replicated_.allgather();
+      outcome_.spread_delays();
     }
-    if (!replicated_.within_growth({})) return std::nullopt;
-    return reorder(mapped_.tree, replicated_.outcome());
+    if (!outcome_.within_growth(none)) return std::nullopt;
+    return std::move(outcome_).gather();
   }
 
  private:
@@ -239,37 +250,48 @@ class GridSearch {
     Buffer<T> matrix;
   };
 
+  void fetch_values(const ScaledMatrix<T>& a) {
+    const EntryRoute route({ranks_, std::exchange(placed_.sources, {})}, backend_.device(), a.entries);
+    Courier<T> courier(backend_, ranks_);
+    courier.fetch_scaled(route, a, entries_.values());
+    backend_.device().synchronize();
+  }
+
   bool search_subtrees() {
     SearchRequest request = request_;
-    const double fair = uneven_growth * cost_of(mapped_.tree).entries / ranks_.size();
-    request.growth *= std::max(1.0, fair / (cost_of(*part_.tree).entries + growth_slack));
-    subtrees_.emplace(backend_, *part_.tree, part_.pattern, request);
-    if (LocalEntries<T> entries(backend_, part_); !subtrees_->run(entries.take(a_), false)) return false;
-    const SearchOutcome& outcome = subtrees_->outcome();
-    for (Index f = 0; f < part_.tree->fronts(); ++f) {
-      const SearchOutcome::Record& record = outcome.fronts[f];
-      replicated_.record(part_.fronts[f], record.candidates, record.eliminated);
-      for (const Label& label : std::span(outcome.labels).subspan(record.labels, record.candidates))
-        replicated_.record({part_.positions[label.row], part_.positions[label.column], label.kind});
+    const double fair = uneven_growth * share_.totals.cost.entries / ranks_.size();
+    request.growth *= std::max(1.0, fair / (cost_of(tree_).entries + growth_slack));
+    subtrees_.emplace(backend_, tree_, placed_.pattern, request);
+    if (!subtrees_->run(entries_.view(), false)) return false;
+    const SearchOutcome& found = subtrees_->outcome();
+    Array<Label> labels;
+    for (Index f = 0; f < tree_.fronts(); ++f) {
+      const SearchOutcome::Record& record = found.fronts[f];
+      labels.clear();
+      for (const Label& label : std::span(found.labels).subspan(record.labels, record.candidates))
+        labels.push_back({share_.positions[label.row], share_.positions[label.column], label.kind});
+      outcome_.record(share_.fronts[f], tree_.pivots(f), tree_.updates(f), record.eliminated, labels);
     }
-    for (const SearchFront<T>& root : subtrees_->roots())
-      if (mapped_.tree.parent[part_.fronts[root.id]] != none) updates_[part_.fronts[root.id]] = root.a;
+    std::map<Index, T*> roots;
+    for (const SearchFront<T>& root : subtrees_->roots()) roots[root.id] = root.a;
+    for (Index t = 0; t < length(share_.top); ++t)
+      if (const Index root = share_.top[t].head.root; root != none) updates_[t] = roots.at(root);
     return true;
   }
 
-  void search_shared(const SharedFront& shared) {
+  void search_shared(Index t) {
+    const TopFront& shared = share_.top[t];
     const auto below = [this](Index child) -> const SearchedFront& { return parts_.at(child).front; };
-    parts_.emplace(shared.id,
-                   Part{{mapped_, shared, ranks_.rank(), replicated_.outcome(), below, tile_}, {}});
-    Part& part = parts_.at(shared.id);
+    parts_.emplace(t, Part{{share_, t, placed_, ranks_.rank(), outcome_.delays(), below, tile_}, {}});
+    Part& part = parts_.at(t);
     SearchedFront& front = part.front;
     T* matrix = part.matrix.reserve(backend_.device(), Count{front.size} * front.held);
-    updates_[shared.id] = matrix;
+    updates_[t] = matrix;
     const Buffer<T> slices(backend_.device(), front.children.buffer_size(front.size));
     Mirrors mirror(backend_.device());
     FirstException failure;
-    DeviceKernels<T> kernels(backend_, a_, {}, {mirror(front.lists.indices), mirror(front.lists.offsets)},
-                             failure);
+    DeviceKernels<T> kernels(backend_, entries_.view(), {},
+                             {mirror(front.lists.indices), mirror(front.lists.offsets)}, failure);
     Rounds<T> rounds(backend_, ranks_, front, matrix, request_, failure);
     const std::function<Address(Index)> source = [this](Index child) { return Address{updates_.at(child)}; };
     DryRunKernels dry_run(request_.symmetry);
@@ -286,12 +308,13 @@ class GridSearch {
     failure.rethrow();
     backend_.device().synchronize();
 
-    if (ranks_.rank() != shared.group.first) return;
-    replicated_.record(shared.id, front.candidates, front.eliminated);
-    for (Index i = 0; i < front.candidates; ++i) replicated_.record(front.slots[i].label);
+    if (ranks_.rank() != shared.head.group.first) return;
+    Array<Label> labels;
+    for (Index i = 0; i < front.candidates; ++i) labels.push_back(front.slots[i].label);
+    outcome_.record(shared.head.id, shared.head.pivots, shared.head.updates, front.eliminated, labels);
   }
 
-  void release_children(const SharedFront& shared) {
+  void release_children(const TopFront& shared) {
     for (const Index child : shared.children) {
       parts_.erase(child);
       updates_.erase(child);
@@ -300,13 +323,14 @@ class GridSearch {
   }
 
   Backend<T>& backend_;
+  const Tree& tree_;
+  const TreeShare& share_;
   const Communicator& ranks_;
-  const MappedTree& mapped_;
-  const ScaledMatrix<T>& a_;
   const SearchRequest& request_;
   Index tile_;
-  LocalPart part_;
-  ReplicatedOutcome replicated_;
+  PlacedEntries placed_;
+  FrontEntries<T> entries_;
+  DividedOutcome outcome_;
   Channel channel_;
   std::optional<PivotSearch<T>> subtrees_;
   std::map<Index, Part> parts_;  // This rank's parts of the shared fronts whose parents are still to come.
@@ -315,16 +339,21 @@ class GridSearch {
 
 }  // namespace
 
+// Delays change the sizes of the fronts, so rank 0 orders the pivots anew and maps the tree again.
 template <class T>
-std::optional<SearchResult> search_on_grid(Backend<T>& backend, const Communicator& ranks,
-                                           const MappedTree& mapped, const ScaledMatrix<T>& a,
-                                           const SearchRequest& request, Index tile) {
-  return GridSearch<T>(backend, ranks, mapped, a, request, tile).run();
+std::optional<SearchResult> search_on_grid(Backend<T>& backend, const Tree& tree, const Pattern& pattern,
+                                           const ScaledMatrix<T>& a, const SearchRequest& request,
+                                           const MappingRequest& mapping) {
+  std::optional<SearchOutcome> outcome = GridSearch<T>(backend, tree, pattern, request, mapping.tile).run(a);
+  if (!outcome) return std::nullopt;
+  const Communicator& ranks = tree.share->halo->ranks();
+  SearchResult result{gather_tree(tree), 0};
+  if (ranks.rank() == 0) result = reorder(result.tree, *std::exchange(outcome, std::nullopt));
+  ranks.broadcast(result.delayed);
+  result.tree = scatter_tree(result.tree, mapping, tree.share->halo, pattern);
+  return result;
 }
 
-#define INSTANTIATE(T)                                                                                     \
-  template std::optional<SearchResult> search_on_grid(Backend<T>&, const Communicator&, const MappedTree&, \
-                                                      const ScaledMatrix<T>&, const SearchRequest&, Index);
-ARBORLU_FOR_EACH_SCALAR(INSTANTIATE)
+ARBORLU_INSTANTIATE(search_on_grid);
 
 }  // namespace arborlu::detail

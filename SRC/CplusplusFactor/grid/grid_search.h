@@ -2,15 +2,15 @@
 // delay.
 #pragma once
 
-#include "CplusplusFactor/grid/local_part.h"
-#include "comm/communicator.h"
+#include "CplusplusFactor/factorization.h"
+#include "CplusplusFactor/grid/mapping.h"
 
 namespace arborlu::detail {
 
-// Collective, and every rank gets the same result. See Engine::search.
+// Collective. The tree and the matrix are the rank's own, and so is the tree of the result.
 template <class T>
-std::optional<SearchResult> search_on_grid(Backend<T>& backend, const Communicator& ranks,
-                                           const MappedTree& mapped, const ScaledMatrix<T>& a,
-                                           const SearchRequest& request, Index tile);
+std::optional<SearchResult> search_on_grid(Backend<T>& backend, const Tree& tree, const Pattern& pattern,
+                                           const ScaledMatrix<T>& a, const SearchRequest& request,
+                                           const MappingRequest& mapping);
 
 }  // namespace arborlu::detail

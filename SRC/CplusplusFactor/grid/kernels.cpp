@@ -104,11 +104,23 @@ void DeviceKernels<T>::subtract(Index m, Index n, Index k, Matrix a, Matrix b, b
   });
 }
 
+// A GPU takes the tile in one launch. A CPU halves it around products, down to triangles of a few rows.
 template <class T>
 void DeviceKernels<T>::substitute(Matrix tile, Index n, bool upper, bool forward, Matrix x) {
+  constexpr Index narrow_triangle = 16;
+  const bool transposed = upper == forward;
+  if (n > narrow_triangle && !backend_.device().is_gpu()) {
+    const Range top{0, round_up(n / 2, narrow_triangle / 2)}, bottom{top.end, n};
+    const Range early = forward ? top : bottom, late = forward ? bottom : top;
+    const Matrix known = x.from(0, early.begin), unknown = x.from(0, late.begin);
+    substitute(tile.from(early.begin, early.begin), early.size(), upper, forward, known);
+    subtract(x.ld, late.size(), early.size(), known, upper ? tile.from(0, top.end) : tile.from(top.end, 0),
+             transposed, unknown);
+    return substitute(tile.from(late.begin, late.begin), late.size(), upper, forward, unknown);
+  }
   const Strided<T> stored{locate<T>(tile.at), 1, tile.ld};
   const SubstituteInTile<T> functor{
-      upper == forward ? stored.transposed() : stored, locate<T>(x.at), n, x.ld, !upper, forward};
+      transposed ? stored.transposed() : stored, locate<T>(x.at), n, x.ld, !upper, forward};
   failure_.guard([&] { backend_.for_teams(x.ld, n, functor); });
 }
 

@@ -41,8 +41,7 @@ struct Matrix {
 
 // The entries of A that a rank has in one shared front.
 struct EntryList {
-  Count entries, offsets;
-  Index count;
+  Count entries, offsets, count;
 };
 
 // Positions are counted among the pivots of the rank's shared fronts. See operations.h for the operations.

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <queue>
 #include <tuple>
 
-#include "plan/front.h"
+#include "CplusplusFactor/grid/tiles.h"
 
 namespace arborlu::detail {
 namespace {
@@ -19,12 +18,6 @@ constexpr double shared_slowdown = 1.1;  // Tiles are never spread quite evenly.
 constexpr double balanced = 1.005;  // A heaviest load within this factor of the mean is good enough.
 // How many more fronts to try sharing after the estimated time has stopped falling.
 constexpr Index patience = 32;
-
-// With fewer tiles along one side, ranks are idle near the end of a front.
-constexpr Index tiles_per_rank = 10;
-constexpr Index tile_multiple = 32, vector_rows = 4;
-// The ranges of tile widths. GEMM is far from its peak below them, and gains nothing above them.
-constexpr Range cpu_tiles{96, 256}, gpu_tiles{256, 512};
 
 class TreeMapper {
  public:
@@ -138,7 +131,7 @@ class TreeMapper {
     const std::vector<int> parts = half > 0 ? std::vector{count - half, half} : std::vector<int>(count, 1);
     const Group group = shape_group(first, count);
     for (Index left = count_shared(forest, group, parts); left > 0; --left) {
-      SharedFront front{open(forest), group, {}, {}, 0, nullptr};
+      Mapping::Shared front{open(forest), group, {}};
       for (Index child = last_child_[front.id]; child != none; child = sibling_[child])
         front.children.push_back(child);
       mapping_.shared.push_back(std::move(front));
@@ -157,60 +150,17 @@ class TreeMapper {
   Array<Index> last_child_, sibling_;
 };
 
-void cut_tiles(const Tree& tree, const MappingRequest& request, SharedFront& front) {
-  const Index pivots = tree.pivots(front.id), size = tree.size(front.id);
-  const Range limits = request.gpu ? gpu_tiles : cpu_tiles;
-  const Index even = size / (tiles_per_rank * std::max(front.group.rows, front.group.columns));
-  const Index width = request.tile > 0 ? 2 * request.tile
-                                       : std::clamp(round_up(even, tile_multiple), limits.begin, limits.end);
-  if (!tree.kinds.empty()) {
-    const PivotKind* kinds = tree.kinds.data() + tree.first[front.id];
-    if (std::count(kinds, kinds + pivots, PivotKind::single) < pivots) front.kinds = kinds;
-  }
-  // If there are enough tiles, they are narrowed so that every rank gets the same number of rows and columns.
-  const auto narrowed = [&](Index lines) {
-    const Index cycle = std::lcm(front.group.rows, front.group.columns), tiles = divide_up(lines, width);
-    if (2 * tiles < cycle || lines <= width) return width;
-    return std::min(round_up(divide_up(lines, round_up(tiles, cycle)), vector_rows), width);
-  };
-  front.cuts = {0};
-  for (Index t = 1, step = narrowed(pivots); front.cuts.back() < pivots; ++t)
-    if (const Index cut = step_boundary(t, step, pivots, front.kinds); cut > front.cuts.back())
-      front.cuts.push_back(cut);
-  front.pivot_tiles = front.tiles();
-  for (const Index step = narrowed(size - pivots); front.cuts.back() < size;)
-    front.cuts.push_back(std::min(front.cuts.back() + step, size));
-}
-
 }  // namespace
 
-Index SharedFront::tile_of(Index line) const {
-  return static_cast<Index>(std::upper_bound(cuts.begin(), cuts.end(), line) - cuts.begin()) - 1;
-}
-
-Mapping map_tree(const Tree& tree, Index order, const MappingRequest& request) {
+Mapping map_tree(const Tree& tree, const MappingRequest& request) {
   constexpr Index as_parent = std::numeric_limits<Index>::max();
-  Mapping mapping{Array<Index>(tree.fronts(), as_parent),
-                  {},
-                  Array<int>(tree.positions()),
-                  invert(tree.column_order, order)};
+  Mapping mapping{Array<Index>(tree.fronts(), as_parent), {}};
   TreeMapper(tree, request, mapping).run();
-  std::sort(mapping.shared.begin(), mapping.shared.end(), [](const SharedFront& a, const SharedFront& b) {
-    return std::pair(a.group.size(), a.id) < std::pair(b.group.size(), b.id);
-  });
-  for (Index k = 0; k < length(mapping.shared); ++k) {
-    SharedFront& front = mapping.shared[k];
-    mapping.owner[front.id] = ~k;
-    cut_tiles(tree, request, front);
-    for (Index t = 0; t < front.pivot_tiles; ++t)
-      std::fill_n(mapping.holder.begin() + tree.first[front.id] + front.cuts[t], front.width(t),
-                  front.diagonal_owner(t));
-  }
-  for (Index f = tree.fronts() - 1; f >= 0; --f) {
-    if (mapping.is_shared(f)) continue;
+  std::ranges::sort(mapping.shared, {},
+                    [](const Mapping::Shared& front) { return std::pair(front.group.size(), front.id); });
+  for (Index k = 0; k < length(mapping.shared); ++k) mapping.owner[mapping.shared[k].id] = ~k;
+  for (Index f = tree.fronts() - 1; f >= 0; --f)
     if (mapping.owner[f] == as_parent) mapping.owner[f] = mapping.owner[tree.parent[f]];
-    std::fill_n(mapping.holder.begin() + tree.first[f], tree.pivots(f), mapping.owner[f]);
-  }
   return mapping;
 }
 

@@ -90,53 +90,65 @@ void lay_out(FrontPart& part, bool symmetric) {
 
 class Planner {
  public:
-  Planner(const MappedTree& mapped, int rank, const Blocking& blocking, bool spills, RankPlan& plan)
-      : mapped_(mapped),
-        tree_(mapped.tree),
+  Planner(const TiledTree& tiled, const PlacedEntries& entries, int rank, const Blocking& blocking,
+          bool spills, RankPlan& plan)
+      : tiles_(tiled.top),
+        tree_(*tiled.tree),
+        share_(*tree_.share),
+        top_(share_.top),
+        entries_(entries),
         rank_(rank),
         blocking_(blocking),
-        symmetric_(is_symmetric(mapped.symmetry)),
+        symmetric_(is_symmetric(plan.local.symmetry)),
         spills_(spills),
         plan_(plan),
         lists_(plan.lists),
-        place_(invert(plan.local.schedule.order, plan.local.tree->fronts())) {}
+        place_(invert(plan.local.schedule.order, tree_.fronts())),
+        number_(invert(share_.shared, length(top_))) {}
 
   void run() {
-    for (const SharedFront& front : mapped_.mapping.shared)
-      if (front.group.has(rank_)) describe(front);
+    for (const Index t : share_.shared) describe(t);
     arrange_memory();
-    for (FrontPart& part : plan_.shared) {
+    for (const Index t : share_.shared) {
+      FrontPart& part = plan_.shared[number_[t]];
       lay_out(part, symmetric_);
-      list_entries(part);
-      for (const Index child : part.front->children)
-        part.children.add_child(child, spread_of_update(child), spread_in(*part.front, &part, child),
-                                symmetric_, lists_);
+      list_entries(top_[t], part);
+      for (const Index child : top_[t].children)
+        part.children.add_child(child, spread_of_update(child), spread_in_parent(child), symmetric_, lists_);
       part.children.finish();
-      part.rows.update_list = list_updates(part, part.rows, tree_.rows(part.front->id));
-      part.columns.update_list = list_updates(part, part.columns, tree_.columns(part.front->id));
+      part.rows.update_list = list_updates(part, part.rows, top_[t].rows());
+      part.columns.update_list = list_updates(part, part.columns, top_[t].columns());
     }
+    if (keeps_update()) plan_complement();
   }
 
  private:
-  // The index in the local plan of a front of the whole tree.
-  Index local_index(Index f) const { return place_[plan_.part.local_front(f)]; }
+  bool keeps_update() const { return share_.totals.positions > share_.totals.eliminated && !spills_; }
+  Index shared_position(Index position) const { return position - tree_.eliminated(); }
+  const Front& root_of(const TopFront& front) const { return plan_.local.fronts[place_[front.head.root]]; }
 
-  void describe(const SharedFront& front) {
+  void describe(Index t) {
+    const SharedFront& front = tiles_[t];
     const Group& group = front.group;
-    const bool wide = front.kinds == nullptr && (!symmetric_ || mapped_.symmetry == Symmetry::definite);
-    number_[front.id] = length(plan_.shared);
+    const bool wide = front.kinds == nullptr && (!symmetric_ || plan_.local.symmetry == Symmetry::definite);
     plan_.shared.push_back(
-        {&front, front.pivot_tiles > 0 ? plan_.part.shared_position(tree_.first[front.id]) : 0,
-         wide ? blocking_.dense_block : blocking_.block, make_axis(front, group.rows, group.row_of(rank_)),
+        {&front, shared_position(top_[t].head.first), wide ? blocking_.dense_block : blocking_.block,
+         make_axis(front, group.rows, group.row_of(rank_)),
          make_axis(front, group.columns, group.column_of(rank_)),
-         ExtendAdd(rank_, ExtendAdd::slice_size(blocking_.tile))});
+         ExtendAdd(rank_, ExtendAdd::slice_size(blocking_.tile, plan_.local.tuning.has_tasks()))});
     FrontPart& part = plan_.shared.back();
     lay_out(part, symmetric_);
-    part.slices.size = part.children.buffer_size(tree_.size(front.id));
+    part.slices.size = part.children.buffer_size(top_[t].size());
     plan_.factor_size += part.factors.size;
     if (!spills_) return;
     part.spilled = plan_.local.spilled_size;
     plan_.local.spilled_size += part.factors.size;
+  }
+
+  // The stage up to which a front's update is needed.
+  Index last_use(const TopFront& front, Index elimination) const {
+    if (front.head.parent != none) return 2 * number_[front.head.parent];
+    return keeps_update() ? forever : elimination;
   }
 
   void arrange_memory() {
@@ -146,22 +158,23 @@ class Planner {
     unplaced.push_back({&pivots, 0, forever});
     for (Index k = 0; k < length(plan_.shared); ++k) {
       FrontPart& part = plan_.shared[k];
-      const Index parent = tree_.parent[part.front->id], assembly = 2 * k, elimination = assembly + 1;
+      const Index assembly = 2 * k, elimination = assembly + 1;
       unplaced.insert(unplaced.end(),
                       {{&part.slices, assembly, assembly},
                        {&part.pivot_strips, assembly, elimination},
-                       {&part.update_strips, assembly, parent == none ? elimination : 2 * number_[parent]},
+                       {&part.update_strips, assembly, last_use(top_[share_.shared[k]], elimination)},
                        {&part.buffers, elimination, elimination},
                        {&part.factors, elimination, spills_ ? elimination : forever}});
-      for (const Index child : part.front->children) {
-        if (mapped_.mapping.owner[child] != rank_) continue;
-        const Index root = local_index(child);
-        const Front& front = plan_.local.fronts[root];
-        root_updates[child] = {front.update, Count{front.update_ld} * front.updates()};
-        placed.push_back({&root_updates[child], 0, assembly});
+    }
+    for (const TopFront& front : top_) {
+      if (front.head.root == none) continue;
+      const Front& root = root_of(front);
+      FrontPart::Span& update =
+          root_updates[front.head.root] = {root.update, Count{root.update_ld} * root.updates()};
+      placed.push_back({&update, 0, last_use(front, 0)});
+      if (front.head.parent != none)
         plan_.roots.push_back(
-            {root, list_positions(tree_.rows(child)), list_positions(tree_.columns(child))});
-      }
+            {place_[front.head.root], list_positions(front.rows()), list_positions(front.columns())});
     }
     // The solves copy the subtrees' spilled factors back to these ranges. Of the rest, only the shared pivots
     // are live by then.
@@ -169,7 +182,7 @@ class Planner {
     std::vector<FrontPart::Span> windows;
     for (const Plan::Spill& spill : local.spills) windows.push_back({spill.arena, spill.size});
     for (FrontPart::Span& window : windows) placed.push_back({&window, forever, forever});
-    const Count floor = windows.empty() ? local.factor_size : 0;
+    const Count floor = local.tuning.spill_group > 0 ? 0 : local.factor_size;
     local.arena_size =
         std::max(local.arena_size, place_first_fit(std::move(placed), std::move(unplaced), floor));
     plan_.pivots = pivots.offset;
@@ -178,7 +191,7 @@ class Planner {
 
   Count list_positions(std::span<const Index> positions) {
     const Count start = lists_.next_index();
-    for (const Index p : positions) lists_.indices.push_back(plan_.part.shared_position(p));
+    for (const Index p : positions) lists_.indices.push_back(shared_position(p));
     return start;
   }
 
@@ -186,7 +199,7 @@ class Planner {
     const SharedFront& front = *part.front;
     const Count start = lists_.next_index();
     for (Index t = axis.next(front.pivot_tiles); t < front.tiles(); t += axis.parts)
-      list_positions(positions.subspan(front.cuts[t] - tree_.pivots(front.id), front.width(t)));
+      list_positions(positions.subspan(front.cuts[t] - front.cuts[front.pivot_tiles], front.width(t)));
     return start;
   }
 
@@ -200,82 +213,100 @@ class Planner {
     return {t % front.group.columns, strip.offset + Count{j - front.cuts[t]} * strip.ld - strip.top};
   }
 
-  void list_entries(FrontPart& part) {
+  void list_entries(const TopFront& own, FrontPart& part) {
     const SharedFront& front = *part.front;
     part.entries = {lists_.next_index(), lists_.next_offset(), 0};
-    for (Index t = part.rows.mine; t < front.tiles(); t += part.rows.parts)
-      for (Index i = front.cuts[t]; i < front.cuts[t + 1]; ++i)
-        mapped_.for_entries(front.id, i, [&](Index entry, Index j) {
-          const Line column = column_line(front, &part, front.tile_of(j), j);
-          if (column.owner != part.columns.mine || (symmetric_ && i < j)) return;
-          lists_.indices.push_back(entry);
-          lists_.offsets.push_back(row_line(front, &part, t, i).place + column.place);
-          ++part.entries.count;
-        });
+    entries_.for_entries_of(own, [&](EntryIndex entry, Index i, Index j) {
+      lists_.indices.push_back(static_cast<Index>(entry));
+      lists_.offsets.push_back(row_line(front, &part, front.tile_of(i), i).place +
+                               column_line(front, &part, front.tile_of(j), j).place);
+      ++part.entries.count;
+    });
   }
 
-  // Where the update of `child` lies in a shared front, which is the child itself or its parent.
-  Spread spread_in(const SharedFront& front, const FrontPart* part, Index child) const {
-    const Index f = front.id, pivots = tree_.pivots(f);
-    const auto locate = [&](std::span<const Index> wanted, std::span<const Index> list, auto describe) {
-      std::vector<Line> lines(wanted.size());
-      for (Index k = 0, next = 0, t = 0; k < length(wanted); ++k) {
-        const bool is_pivot = wanted[k] < tree_.first[f + 1];
-        while (!is_pivot && list[next] != wanted[k]) ++next;
-        const Index line = is_pivot ? wanted[k] - tree_.first[f] : pivots + next;
-        while (front.cuts[t + 1] <= line) ++t;
-        lines[k] = describe(front, part, t, line);
+  // Where an update lies in shared front t, if its k-th row is line row_of(k) there, and likewise its
+  // columns. Its lines come in long runs, so few need a search for their tile.
+  template <class RowOf, class ColumnOf>
+  Spread spread_in(Index t, Index updates, RowOf row_of, ColumnOf column_of) const {
+    const SharedFront& front = tiles_[t];
+    const FrontPart* part = number_[t] != none ? &plan_.shared[number_[t]] : nullptr;
+    const auto list = [&](auto line_of, auto describe) {
+      std::vector<Line> lines(updates);
+      for (Index k = 0, tile = 0; k < updates; ++k) {
+        const Index i = line_of(k);
+        if (i < front.cuts[tile] || i >= front.cuts[tile + 1]) tile = front.tile_of(i);
+        lines[k] = describe(front, part, tile, i);
       }
       return lines;
     };
-    return {front.group, locate(tree_.rows(child), tree_.rows(f), row_line),
-            locate(tree_.columns(child), tree_.columns(f), column_line)};
+    return {front.group, list(row_of, row_line), list(column_of, column_line)};
   }
 
-  Spread spread_of_update(Index child) const {
-    const Mapping& mapping = mapped_.mapping;
-    const Group group = mapping.group_of(child);
-    const bool member = group.has(rank_);
-    if (mapping.is_shared(child))
-      return spread_in(mapping.shared[~mapping.owner[child]],
-                       member ? &plan_.shared[number_.at(child)] : nullptr, child);
-    const Front front = member ? plan_.local.fronts[local_index(child)] : Front{};
-    Spread spread{group, std::vector<Line>(tree_.updates(child)), std::vector<Line>(tree_.updates(child))};
-    for (Index i = 0; i < tree_.updates(child); ++i) {
-      spread.rows[i] = {0, i};
-      spread.columns[i] = {0, front.update + Count{i} * front.update_ld};
+  Spread spread_in_parent(Index child) const {
+    const TopFront &own = top_[child], &parent = top_[own.head.parent];
+    const auto lines_among = [&parent](std::span<const Index> list, std::span<const Index> positions) {
+      return [&parent, list, positions, line = Index{none}](Index k) mutable {
+        const bool follows = ++line < parent.size() && parent.position_of(list, line) == positions[k];
+        return follows ? line : line = parent.line_of(list, positions[k]);
+      };
+    };
+    return spread_in(own.head.parent, own.head.updates, lines_among(parent.rows(), own.rows()),
+                     lines_among(parent.columns(), own.columns()));
+  }
+
+  Spread spread_of_update(Index t) const {
+    const TopFront::Head& head = top_[t].head;
+    const auto line = [&](Index k) { return head.pivots + k; };
+    if (head.group.size() > 1) return spread_in(t, head.updates, line, line);
+    const Front front = head.root != none ? root_of(top_[t]) : Front{};
+    return in_one_place(head.group, head.updates, front.update, front.update_ld);
+  }
+
+  // A matrix that the first of the group has.
+  static Spread in_one_place(Group group, Index lines, Count offset, Index ld) {
+    Spread spread{group, {}, {}};
+    for (Index i = 0; i < lines; ++i) {
+      spread.rows.push_back({0, i});
+      spread.columns.push_back({0, offset + Count{i} * ld});
     }
     return spread;
   }
 
-  const MappedTree& mapped_;
+  // The root is the last top front of the ranks that have a part of it, and rank 0 is among those.
+  void plan_complement() {
+    ExtendAdd& complement = plan_.complement.emplace(
+        rank_, ExtendAdd::slice_size(blocking_.tile, plan_.local.tuning.has_tasks()));
+    if (top_.empty()) return;
+    const Index root = length(top_) - 1;
+    const TopFront::Head& head = top_[root].head;
+    complement.add_child(root, spread_of_update(root),
+                         in_one_place(head.group, head.updates, 0, head.updates), symmetric_, lists_);
+    complement.finish();
+  }
+
+  const std::vector<SharedFront>& tiles_;
   const Tree& tree_;
+  const TreeShare& share_;
+  const std::vector<TopFront>& top_;
+  const PlacedEntries& entries_;
   int rank_;
   const Blocking& blocking_;
   bool symmetric_, spills_;
   RankPlan& plan_;
   Lists& lists_;
-  Array<Index> place_;             // The index of each local front in the local plan.
-  std::map<Index, Index> number_;  // The index of each shared front among this rank's.
+  Array<Index> place_;   // The index of each front of the rank's tree in the local plan.
+  Array<Index> number_;  // The index of each top front among those that the rank shares, or none.
 };
 
 }  // namespace
 
-RankPlan::RankPlan(const MappedTree& mapped, int rank, const Tuning& tuning, const Blocking& blocking,
-                   Count spill_limit)
-    : part(mapped, rank), local(make_plan(part.tree, part.pattern, mapped.symmetry, tuning)) {
+RankPlan::RankPlan(const TiledTree& tiled, const PlacedEntries& entries, Symmetry symmetry, int rank,
+                   const Tuning& tuning, const Blocking& blocking, Count spill_limit)
+    : local(make_plan(tiled.tree, entries.pattern, symmetry, tuning)) {
   if (spill_limit > 0 && spill_limit < local.arena_size)
     if (auto spilling = make_spilling_plan(local, spill_limit)) local = std::move(*spilling);
   subtree_arena = local.arena_size;
-  Planner(mapped, rank, blocking, spill_limit > 0, *this).run();
-  // The local pattern was needed only to give the entries their slots. The solves need orders that refer to
-  // A's own rows and columns.
-  for (Index p = 0; p < length(part.positions); ++p) {
-    part.tree->row_order[p] = mapped.tree.row_order[part.positions[p]];
-    part.tree->column_order[p] = mapped.tree.column_order[part.positions[p]];
-  }
-  part.pattern = {};
-  part.local_position = Array<Index>();
+  Planner(tiled, entries, rank, blocking, spill_limit > 0, *this).run();
 }
 
 }  // namespace arborlu::detail

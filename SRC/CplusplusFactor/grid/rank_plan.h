@@ -1,8 +1,9 @@
 // One rank's plan: that of its subtrees, and its tiles of the fronts that it shares.
 #pragma once
 
+#include "CplusplusFactor/grid/entry_placement.h"
 #include "CplusplusFactor/grid/extend_add.h"
-#include "CplusplusFactor/grid/local_part.h"
+#include "CplusplusFactor/grid/tiles.h"
 
 namespace arborlu::detail {
 
@@ -64,15 +65,13 @@ struct Blocking {
 };
 
 struct RankPlan {
-  // The tree and the mapping must outlive this, but A need not. If `spill_limit` (in scalars) is positive,
+  // The tree must outlive this, but the entries need not. If `spill_limit` (in scalars) is positive,
   // the factors of the shared fronts spill to host memory. Those of the subtrees spill too, if their arena
   // exceeds the limit and spilling brings it within the limit.
-  RankPlan(const MappedTree& mapped, int rank, const Tuning& tuning, const Blocking& blocking,
-           Count spill_limit = 0);
+  RankPlan(const TiledTree& tiled, const PlacedEntries& entries, Symmetry symmetry, int rank,
+           const Tuning& tuning, const Blocking& blocking, Count spill_limit = 0);
 
   Index shared_positions() const { return local.tree->positions() - local.tree->eliminated(); }
-
-  LocalPart part;
 
   // The plan of the subtrees. Its arena also holds the shared fronts, mostly in storage that the subtrees'
   // updates have left.
@@ -85,6 +84,8 @@ struct RankPlan {
   };
   std::vector<Root> roots;
   std::vector<FrontPart> shared;
+  // Brings the update of the whole tree's root to rank 0, as a square matrix. Only a Schur border leaves one.
+  std::optional<ExtendAdd> complement;
   Lists lists;
   Count pivots = 0;  // Where the shared positions' diagonal lies, followed by their subdiagonal.
   Count factor_size = 0;

@@ -7,22 +7,15 @@ namespace {
 // pivot is not in the same panel.
 constexpr Index most_sweeps = 12;
 
-std::span<const Label> delayed_by(const SearchOutcome& outcome, Index child) {
-  const SearchOutcome::Record& record = outcome.fronts[child];
-  const Label* labels = outcome.labels.data() + record.labels;
-  return {labels + record.eliminated, labels + record.candidates};
-}
-
 // Where a child has left its delayed lines and its update.
-Spread spread_of_rest(const MappedTree& mapped, Index child, const SearchOutcome& outcome,
+Spread spread_of_rest(const TreeShare& share, const TopFront& child, const Delays& delays,
                       const SearchedFront* part) {
-  const Group group = mapped.mapping.group_of(child);
-  const SearchOutcome::Record& record = outcome.fronts[child];
-  const Index size = record.candidates + mapped.tree.updates(child);
+  const Group group = child.head.group;
+  const Index candidates = delays.eliminated + length(delays.labels), size = candidates + child.head.updates;
   Spread spread{{group.first, 1, group.size()}, {}, {}};
-  for (Index i = record.eliminated; i < size; ++i) {
-    const Index position = i < record.candidates ? outcome.labels[record.labels + i].column
-                                                 : mapped.tree.rows(child)[i - record.candidates];
+  for (Index i = delays.eliminated; i < size; ++i) {
+    const Index position = i < candidates ? delays.labels[i - delays.eliminated].column
+                                          : share.positions[child.rows()[i - candidates]];
     spread.rows.push_back({0, i});
     spread.columns.push_back(
         {position % group.size(), Count{part != nullptr ? part->slots[i].place : i} * size});
@@ -32,46 +25,45 @@ Spread spread_of_rest(const MappedTree& mapped, Index child, const SearchOutcome
 
 }  // namespace
 
-SearchedFront::SearchedFront(const MappedTree& mapped, const SharedFront& front, int rank,
-                             const SearchOutcome& outcome,
+SearchedFront::SearchedFront(const TreeShare& share, Index t, const PlacedEntries& placed, int rank,
+                             const std::vector<Delays>& delays,
                              const std::function<const SearchedFront&(Index)>& below, Index tile)
-    : group{front.group.first, 1, front.group.size()},
+    : group{share.top[t].head.group.first, 1, share.top[t].head.group.size()},
       children(rank, ExtendAdd::slice_size(tile)),
-      must_finish_(mapped.tree.parent[front.id] == none) {
-  const Tree& tree = mapped.tree;
-  const Index f = front.id, own = tree.pivots(f);
+      must_finish_(share.top[t].head.parent == none) {
+  const TopFront& front = share.top[t];
+  const Index own = front.head.pivots;
   const auto add = [&](Index row, Index column) {
     Slot& slot = slots.emplace_back(Slot{{row, column, PivotKind::single}, none, false});
     if (owner(slot) == rank) slot.place = held++;
   };
-  for (Index p = tree.first[f]; p < tree.first[f + 1]; ++p) add(p, p);
+  for (const Index p : std::span(share.positions).subspan(front.head.first, own)) add(p, p);
   for (const Index child : front.children)
-    for (const Label& label : delayed_by(outcome, child)) add(label.row, label.column);
+    for (const Label& label : delays[child].labels) add(label.row, label.column);
   candidates = length(slots);
-  for (const Index p : tree.rows(f)) add(p, p);
+  for (const Index p : front.rows()) add(share.positions[p], share.positions[p]);
   size = length(slots);
   const auto shifted = [&](Index line) { return line < own ? line : line + candidates - own; };
 
-  for (Index i = 0; i < tree.size(f); ++i)
-    mapped.for_entries(f, i, [&](Index entry, Index j) {
-      if (slots[shifted(j)].place == none) return;
-      lists.indices.push_back(entry);
-      lists.offsets.push_back(shifted(i) + Count{slots[shifted(j)].place} * size);
-      ++entries.count;
-    });
+  placed.for_entries_of(front, [&](EntryIndex entry, Index i, Index j) {
+    lists.indices.push_back(static_cast<Index>(entry));
+    lists.offsets.push_back(shifted(i) + Count{slots[shifted(j)].place} * size);
+    ++entries.count;
+  });
 
   Index next_delayed = own;
-  for (const Index child : front.children) {
+  for (const Index c : front.children) {
+    const TopFront& child = share.top[c];
     Spread to{group, {}, {}};
     const auto send_to = [&](Index i) {
       to.rows.push_back({0, i});
       to.columns.push_back({owner(slots[i]) - group.first, Count{slots[i].place} * size});
     };
-    for (Index left = length(delayed_by(outcome, child)); left > 0; --left) send_to(next_delayed++);
-    for (const Index p : tree.rows(child)) send_to(shifted(mapped.line_of(f, tree.rows(f), p)));
-    const bool has_part = mapped.mapping.is_shared(child) && mapped.mapping.group_of(child).has(rank);
-    children.add_child(child, spread_of_rest(mapped, child, outcome, has_part ? &below(child) : nullptr), to,
-                       false, lists);
+    for (Index left = length(delays[c].labels); left > 0; --left) send_to(next_delayed++);
+    for (const Index p : child.rows()) send_to(shifted(front.line_of(front.rows(), p)));
+    children.add_child(c,
+                       spread_of_rest(share, child, delays[c], child.is_shared_here() ? &below(c) : nullptr),
+                       to, false, lists);
   }
   children.finish();
 }

@@ -5,11 +5,19 @@
 // another rank.
 #pragma once
 
+#include "CplusplusFactor/grid/entry_placement.h"
 #include "CplusplusFactor/grid/extend_add.h"
-#include "CplusplusFactor/grid/local_part.h"
 #include "CplusplusFactor/search.h"
 
 namespace arborlu::detail {
+
+// What the search of a top front left to its parent. Labels on a grid are positions of the whole tree.
+struct Delays {
+  Index eliminated = 0;
+  std::vector<Label> labels{};
+};
+
+inline int column_owner(const Group& group, Index position) { return group.first + position % group.size(); }
 
 class SearchedFront {
  public:
@@ -19,12 +27,12 @@ class SearchedFront {
     bool tried;   // Whether it has been tried in this sweep.
   };
 
-  // `outcome` must have the records of all its children. `below` returns a shared child of which this rank
-  // has a part.
-  SearchedFront(const MappedTree& mapped, const SharedFront& front, int rank, const SearchOutcome& outcome,
-                const std::function<const SearchedFront&(Index)>& below, Index tile);
+  // Of top front t, whose children must have their delays. `below` returns a child that this rank shares.
+  SearchedFront(const TreeShare& share, Index t, const PlacedEntries& placed, int rank,
+                const std::vector<Delays>& delays, const std::function<const SearchedFront&(Index)>& below,
+                Index tile);
 
-  int owner(const Slot& slot) const { return group.first + slot.label.column % group.size(); }
+  int owner(const Slot& slot) const { return column_owner(group, slot.label.column); }
 
   // Lists at most one panel of candidates to try next, counted from the first that is not eliminated. The
   // list is empty if the front is done.

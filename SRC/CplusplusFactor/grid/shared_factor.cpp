@@ -34,7 +34,7 @@ class Elimination {
       make_panels(0);
     }
     for (Index k = 0; k < steps; ++k) {
-      channel_.wait(Queue::receives);
+      channel_.wait_for_receives(queue_of(k));
       Index rest = k + 1;
       if (rest < steps) {
         const Range next{rest, rest + 1}, later{rest + 1, tiles};
@@ -47,12 +47,12 @@ class Elimination {
       update(k, {rest, tiles}, {rest, tiles});
       if (awaited_ != none) make_panels(std::exchange(awaited_, none));
     }
-    channel_.wait(Queue::sends);
-    channel_.wait(Queue::odd_sends);
+    for (const Queue queue : {Queue::diagonals, Queue::even_steps, Queue::odd_steps}) channel_.wait(queue);
   }
 
  private:
-  static Queue sends_of(Index k) { return k % 2 == 0 ? Queue::sends : Queue::odd_sends; }
+  // Steps alternate between two queues, so that one step's sends may still be in progress during the next.
+  static Queue queue_of(Index k) { return k % 2 == 0 ? Queue::even_steps : Queue::odd_steps; }
   TileShape product() const { return plan_.local.tuning.shared_product; }
   Index position(Index k) const { return part_.position + front_.cuts[k]; }
 
@@ -111,7 +111,7 @@ class Elimination {
       const Matrix a = left(k).from(rows_.before[i] - rows_.before[k + 1], 0), c = strip(i, j);
       for (Index first = 0; first < rows; first += product().rows) {
         channel_.poll();
-        if (awaited_ != none && channel_.should_wait(Queue::diagonal_receives))
+        if (awaited_ != none && channel_.should_wait(Queue::diagonals))
           make_panels(std::exchange(awaited_, none));
         kernels_.subtract(std::min(rows - first, product().rows), count, front_.width(k), a.from(first, 0),
                           top_at(k, j), true, c.from(first, 0));
@@ -123,32 +123,39 @@ class Elimination {
   bool makes_top(Index k) const { return rows_.has(k) && !symmetric_; }
 
   void begin_step(Index k) {
-    channel_.wait(sends_of(k));
+    channel_.wait(queue_of(k));
     if (columns_.has(k) && rows_.has(k)) factor_diagonal(k);
     if (makes_left(k) || makes_top(k)) broadcast_diagonal(k);
     receive_panels(k);
   }
 
   void make_panels(Index k) {
-    channel_.wait(Queue::diagonal_receives);
+    channel_.wait_for_receives(Queue::diagonals);
     if (makes_left(k)) make_left(k);
     if (makes_top(k)) make_top(k);
     if (makes_left(k) && symmetric_) transpose_left(k);
   }
 
   void receive_panels(Index k) {
-    const Group& group = front_.group;
-    const int row = k % group.rows, column = k % group.columns;
-    const Count width = front_.width(k);
-    if (!columns_.has(k))
-      channel_.receive(Queue::receives, Tag::left_panel, left(k).at, left_size(k),
-                       group.at(rows_.mine, column));
-    if (!symmetric_ && !rows_.has(k))
-      channel_.receive(Queue::receives, Tag::top_panel, top(k).at, width * columns_.after(k),
-                       group.at(row, columns_.mine));
+    if (!columns_.has(k)) broadcast_left(k);
+    if (!symmetric_ && !rows_.has(k)) broadcast_top(k);
     for (Index j = columns_.next(k + 1); symmetric_ && j < front_.tiles(); j += columns_.parts)
-      if (const int source = group.at(j % group.rows, column); source != channel_.rank())
-        channel_.receive(Queue::receives, Tag::top_panel, top_at(k, j).at, width * front_.width(j), source);
+      if (!rows_.has(j) || !columns_.has(k)) broadcast_top_tile(k, j, top_at(k, j));
+  }
+
+  // The rank that made a panel and those that need it make the same call.
+  void broadcast_left(Index k) {
+    channel_.broadcast(queue_of(k), Tag::left_panel, left(k).at, left_size(k),
+                       front_.group.at(rows_.mine, k % columns_.parts), front_.group.row(rows_.mine));
+  }
+  void broadcast_top(Index k) {
+    channel_.broadcast(queue_of(k), Tag::top_panel, top(k).at, Count{front_.width(k)} * columns_.after(k),
+                       front_.group.at(k % rows_.parts, columns_.mine), front_.group.column(columns_.mine));
+  }
+  void broadcast_top_tile(Index k, Index j, Matrix tile) {
+    channel_.broadcast(queue_of(k), Tag::top_panel, tile.at, Count{front_.width(k)} * front_.width(j),
+                       front_.group.at(j % rows_.parts, k % columns_.parts),
+                       front_.group.column(j % columns_.parts));
   }
 
   // A symmetric tile gets D L^H above its diagonal blocks, so that its panel is updated as a general one is.
@@ -173,11 +180,14 @@ class Elimination {
   void broadcast_diagonal(Index k) {
     const Count n = front_.width(k);
     const int owner = front_.diagonal_owner(k);
+    const Queue queue = owner == channel_.rank() ? queue_of(k) : Queue::diagonals;
+    // The last diagonal tile may still be on its way from the same buffer to other ranks.
+    if (owner != channel_.rank()) channel_.wait(queue);
     const auto broadcast = [&](Address data, Count count) {
-      if (owner != channel_.rank())
-        return channel_.receive(Queue::diagonal_receives, Tag::diagonal, data, count, owner);
-      channel_.send(sends_of(k), Tag::diagonal, data, count, front_.group.column(columns_.mine));
-      if (!symmetric_) channel_.send(sends_of(k), Tag::diagonal, data, count, front_.group.row(rows_.mine));
+      if (makes_left(k))
+        channel_.broadcast(queue, Tag::diagonal, data, count, owner, front_.group.column(columns_.mine));
+      if (makes_top(k))
+        channel_.broadcast(queue, Tag::diagonal, data, count, owner, front_.group.row(rows_.mine));
     };
     broadcast(diagonal(k).at, n * n);
     const Address pivots = arena_ + plan_.pivots + position(k);
@@ -195,7 +205,7 @@ class Elimination {
       kernels_.subtract(rows, n - end, end - begin, x.from(0, begin), a.from(begin, end), true,
                         x.from(0, end));
     });
-    channel_.send(sends_of(k), Tag::left_panel, x.at, left_size(k), front_.group.row(rows_.mine));
+    broadcast_left(k);
   }
 
   void make_top(Index k) {
@@ -210,7 +220,7 @@ class Elimination {
       kernels_.subtract(n - end, columns, end - begin, a.from(end, begin), x.from(begin, 0), true,
                         x.from(end, 0));
     });
-    channel_.send(sends_of(k), Tag::top_panel, x.at, Count{n} * columns, front_.group.column(columns_.mine));
+    broadcast_top(k);
   }
 
   // The top panel of a symmetric step is the transpose of the scaled left panel. Each of its tiles is sent to
@@ -223,8 +233,7 @@ class Elimination {
     for (Index i = rows_.next(k + 1); i < front_.tiles(); i += rows_.parts) {
       const Matrix tile = transposed.from(0, rows_.before[i] - rows_.before[k + 1]);
       if (columns_.has(i)) kernels_.copy(n, front_.width(i), tile.plain(), top_at(k, i).plain());
-      channel_.send(sends_of(k), Tag::top_panel, tile.at, Count{n} * front_.width(i),
-                    front_.group.column(i % columns_.parts));
+      broadcast_top_tile(k, i, tile);
     }
   }
 

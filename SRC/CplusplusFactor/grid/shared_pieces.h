@@ -17,7 +17,7 @@ std::vector<Piece<T>> shared_pieces(const RankPlan& plan, T* arena, T* spilled) 
     const auto lines = [&](Index tile) { return Range{front.cuts[tile], front.cuts[tile + 1]}; };
     for (Index k = 0; k < front.pivot_tiles; ++k) {
       const Index width = front.width(k), shared = part.position + front.cuts[k],
-                  first = plan.part.positions[plan.local.tree->eliminated() + shared];
+                  first = plan.local.tree->share->positions[plan.local.tree->eliminated() + shared];
       const Range positions{first, first + width};
       const auto add = [&](Part kind, Count offset, Count line_step, Count pivot_step, Index tile) {
         pieces.push_back(

@@ -62,7 +62,7 @@ struct Workers {
 inline Count tiles_of(Index rows, Index columns) {
   return Count{divide_up(rows, task_side)} * divide_up(columns, task_side);
 }
-inline Count tasks_for(Count items) { return divide_up<Count>(items, task_items); }
+inline Count tasks_for_items(Count items) { return divide_up<Count>(items, task_items); }
 
 // The usual shape of a task.
 struct WideTask {

@@ -29,7 +29,7 @@ HalfSolve<T>::HalfSolve(const StoredFactors<T>& stored, const ScaledMatrix<T>& a
     const Index n = stored.plan.tree->positions();
     Device& device = stored.backend.device();
     out_.scale = inverse_scale_.reserve(device, n);
-    run_tasks<T>(device, tasks_for(n),
+    run_tasks<T>(device, tasks_for_items(n),
                  InvertScale<T>{
                      {}, part == ARBORLU_FACTOR_CHOLESKY ? nullptr : a.row_scale, inverse_scale_.data(), n});
   }
@@ -48,7 +48,7 @@ void HalfSolve<T>::apply(Columns<const T> b, Columns<T> x, Index columns) {
         n, groups, Exchange<T>{outside, work, side.position, side.scale, columns, width, conjugated, inward});
   };
   const auto divide_by_roots = [&] {
-    run_tasks<T>(backend.device(), tasks_for(Count{n} * width),
+    run_tasks<T>(backend.device(), tasks_for_items(Count{n} * width),
                  DivideByRoots<T>{{}, d, work, n, width, transposed_});
   };
 

@@ -4,6 +4,7 @@ namespace arborlu::detail {
 
 template <class T>
 Array<Panels<T>> panels_of(const StoredFactors<T>& stored) {
+  stored.backend.complete_arena(stored.view);
   const Plan& plan = stored.plan;
   Array<Panels<T>> panels(plan.fronts.size());
   for (Index l = 0; l < length(plan.schedule.levels); ++l) {

@@ -127,7 +127,7 @@ void PrunedSolve<T>::assemble(const Sweep& sweep, Index level, Program<T>& progr
   program.add_step([&device = factors_.backend.device(), &sweep, level] {
     const Count first = sweep.level_starts[level], count = sweep.level_starts[level + 1] - first;
     device.zero(sweep.memory[level % 2].data(), sweep.level_size[level] * Count{sizeof(T)});
-    run_tasks<T>(device, tasks_for(count), StartPaths<T>{{}, sweep.device_starts + first, count});
+    run_tasks<T>(device, tasks_for_items(count), StartPaths<T>{{}, sweep.device_starts + first, count});
   });
   for (auto [k, end] = sweep.level(level); k < end; ++k)
     if (sweep.blocks[k].children.size() > 0)

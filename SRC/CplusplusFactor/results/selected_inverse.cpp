@@ -203,13 +203,13 @@ Array<Index> SelectedInverse<T>::find_doubtful_pivots(double harmless) {
   T *const x = factors_.solve.begin(1), *const kept = panels_.data();
   for (const bool upper : {false, true}) {
     if (upper && !general_) break;
-    run_tasks<T>(device_, tasks_for(order_),
+    run_tasks<T>(device_, tasks_for_items(order_),
                  FillSigns<T>{{}, upper ? factors_.view.pivoting.diagonal : nullptr, x, order_});
     factors_.solve.run_sweep(upper, false);
     if (!upper) device_.copy(kept, x, order_);
   }
   device_.zero(result_.data(), sizeof(double));
-  run_tasks<T>(device_, tasks_for(order_), MultiplySizes<T>{{}, x, kept, order_, result_.data()});
+  run_tasks<T>(device_, tasks_for_items(order_), MultiplySizes<T>{{}, x, kept, order_, result_.data()});
   const double limit = harmless / (margin * epsilon<T>);
   if (fetch_result() <= limit) return {};
   Array<T> sizes(order_);
@@ -240,7 +240,7 @@ double SelectedInverse<T>::check_diagonal(Index position) {
   device_.copy(&solved, x + position, 1);
   device_.copy(&selected, &host_.blocks(front).left(k, k), 1);
   device_.zero(result_.data(), sizeof(double));
-  run_tasks<T>(device_, tasks_for(order_), MultiplySizes<T>{{}, x, x, order_, result_.data()});
+  run_tasks<T>(device_, tasks_for_items(order_), MultiplySizes<T>{{}, x, x, order_, result_.data()});
   const double size = std::sqrt(fetch_result()), error = rough_magnitude(selected - solved) / size;
   return error <= 1 ? error : 1;
 }
@@ -255,7 +255,7 @@ double SelectedInverse<T>::compute(const ScaledMatrix<T>& a, double harmless) {
   device_.zero(panels_.data(), panels_.size() * Count{sizeof(T)});
   device_.zero(result_.data(), sizeof(double));
   program_.run();
-  run_tasks<T>(device_, tasks_for(order_),
+  run_tasks<T>(device_, tasks_for_items(order_),
                CheckInverse<T>{{}, entries_, row_start_, a.columns, a.values, order_, result_.data()});
   double error = fetch_result();
   for (const Index position : doubtful) error = std::max(error, check_diagonal(position));
@@ -267,7 +267,7 @@ template <class T>
 bool SelectedInverse<T>::read(const Index* rows, const Index* columns, Count count, bool conjugated,
                               T* values) {
   device_.zero(result_.data(), sizeof(double));
-  run_tasks<T>(device_, tasks_for(count),
+  run_tasks<T>(device_, tasks_for_items(count),
                ReadInverse<T>{{}, entries_, rows, columns, count, conjugated, values, result_.data()});
   return fetch_result() == 0;
 }

@@ -57,6 +57,7 @@ CudaDevice::~CudaDevice() {
   scope_.reset();
   const GpuScope scope(ordinal_);
   wait_for_lanes();
+  mark_events_ = {};
 }
 
 // Creating a stream can wait for all the others, so each call into the library borrows its streams.
@@ -191,7 +192,21 @@ void CudaDevice::pin(void* host, Count bytes) noexcept {
 
 void CudaDevice::unpin(void* host) noexcept {
   const GpuScope scope(ordinal_);
+  wait_for_lanes();
   unpin_host(host);
+}
+
+Count CudaDevice::mark() {
+  Event& event = mark_events_[++marks_ % length(mark_events_)];
+  if (!event) event = make_event();
+  check(cudaEventRecord(event.get(), stream()), "to mark a stream");
+  return marks_;
+}
+
+bool CudaDevice::has_passed(Count mark) {
+  const cudaError_t status = cudaEventQuery(mark_events_[mark % length(mark_events_)].get());
+  if (status != cudaErrorNotReady) check(status, "in a kernel or a copy");
+  return status == cudaSuccess;
 }
 
 void CudaDevice::follow(int lane, int leader) {
@@ -309,8 +324,6 @@ void launch_kernel(Queue queue, const Shape& shape, const void* kernel, std::spa
 
 void enqueue(Queue queue, std::function<void(cudaStream_t)> call) { queue.device->enqueue(std::move(call)); }
 
-void clear(Queue queue, void* to, Count bytes) { queue.device->zero(to, bytes); }
-
 // A multiprocessor of a card for computing does 128 or 256 double-precision flops in a cycle, and one of a
 // graphics card 4. Every card does about 256 in single precision.
 double flop_rate(const Device& gpu, bool single) {
@@ -320,6 +333,12 @@ double flop_rate(const Device& gpu, bool single) {
   check(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, card.ordinal()),
         "to find the GPU's speed");
   return efficiency * cycles * card.multiprocessors() * single_flops / (single || ratio <= 2 ? 1 : ratio);
+}
+
+std::function<void()> selector_of(const Device& gpu) {
+  return [ordinal = static_cast<const CudaDevice&>(gpu).ordinal()] {
+    if (!thread_has_gpu() && has_context(ordinal) == true) cudaSetDevice(ordinal);
+  };
 }
 
 std::unique_ptr<Device> make_device(Index place) { return std::make_unique<CudaDevice>(place); }

@@ -6,11 +6,12 @@
 #include "device/cuda/memory.h"
 #include "device/cuda/recording.h"
 #include "device/cuda/staging.h"
+#include "device/message_device.h"
 #include "device/stream_ordered.h"
 
 namespace arborlu::detail::cuda {
 
-class CudaDevice final : public Device, public StreamOrdered {
+class CudaDevice final : public Device, public StreamOrdered, public MessageDevice {
  public:
   // A lane is a stream. Work that runs side by side is dealt to `wide` lanes, and work that forks again
   // within one of those to `nested` lanes.
@@ -40,8 +41,13 @@ class CudaDevice final : public Device, public StreamOrdered {
   void set_enqueuing(bool enqueuing) noexcept override { enqueuing_ = enqueuing; }
   bool is_enqueuing() const override { return enqueuing_; }
 
+  Count mark() override;
+  bool has_passed(Count mark) override;
+  bool has_exportable_memory() const override { return !memory_.has_allocator(); }
+
   int ordinal() const { return ordinal_; }
   int multiprocessors() const { return multiprocessors_; }
+  bool overlaps() const { return overlaps_; }
   Queue queue() { return {this}; }
   void launch(const Shape& shape, const void* kernel, std::span<const Argument> arguments);
   void enqueue(Call call);
@@ -92,6 +98,10 @@ class CudaDevice final : public Device, public StreamOrdered {
   std::weak_ptr<Staging> staging_;
   Memory memory_;
   std::optional<Hold> hold_;
+  // The marks take these events in turn. An old mark whose event has been taken again passes with the new
+  // one.
+  std::array<Event, 64> mark_events_;
+  Count marks_ = 0;
   cudaStream_t callers_ = nullptr;
   bool enqueuing_ = false, capturing_ = false;
 };

@@ -11,6 +11,7 @@ namespace arborlu::detail::cuda {
 class Memory {
  public:
   void use(const arborlu_allocator& allocator) { allocator_ = allocator; }
+  bool has_allocator() const { return allocator_.has_value(); }
   void set_callers_stream(void* stream) { callers_stream_ = stream; }
 
   // Null if there is none. Any stream may use the block at once.

@@ -38,6 +38,4 @@ void launch_kernel(Queue queue, const Shape& shape, const void* kernel, std::spa
 // it must capture by value.
 void enqueue(Queue queue, std::function<void(cudaStream_t)> call);
 
-void clear(Queue queue, void* to, Count bytes);
-
 }  // namespace arborlu::detail::cuda

@@ -14,6 +14,7 @@ bool is_started() { return false; }
 bool is_on_another_gpu(const void* /*pointer*/) { return false; }
 std::unique_ptr<Device> make_device(Index /*place*/) { refuse(); }
 double flop_rate(const Device& /*gpu*/, bool /*single*/) { refuse(); }
+std::function<void()> selector_of(const Device& /*gpu*/) { refuse(); }
 void check_device_pointer(const void* /*pointer*/, const char* /*name*/) { refuse(); }
 void transpose(Device& /*device*/, const Transposition& /*arrays*/) { refuse(); }
 void transfer(void* /*to*/, Count /*to_pitch*/, const void* /*from*/, Count /*from_pitch*/, Count /*bytes*/,

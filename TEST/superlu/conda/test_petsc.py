@@ -18,6 +18,7 @@ from petsc_problems import (
     PetscTest,
     cavity,
     distribute,
+    floating_plates,
     gathered,
     mesh,
     nearly_symmetric,
@@ -180,18 +181,16 @@ class Petsc(PetscTest):
             self.assert_solved(singular, gathered(x), load)
 
     def test_multigrid_with_a_singular_coarse_problem(self):
-        a = mesh(48, ends=1.0)
-        matrix, b = distribute(a), a @ noise(48 * 48)
-        matrix.setNullSpace(PETSc.NullSpace().create(constant=True))
         coarse = {f"mg_coarse_{name}": value for name, value in LU.items()}
-        multigrid = {"ksp_type": "fgmres", "ksp_rtol": 1e-10, "pc_type": "gamg", "pc_gamg_coarse_eq_limit": 200}
-        ksp = self.ksp(matrix, multigrid | coarse | {"pc_gamg_parallel_coarse_grid_solver": None})
-        x = matrix.createVecRight()
-        with self.arborlu_says("factored"):
-            ksp.solve(vector(matrix, b), x)
-        self.assertGreater(ksp.getConvergedReason(), 0)
-        self.assertLess(ksp.getIterationNumber(), 40)
-        self.assert_solved(a, gathered(x), b, 1e-9)
+        for a, multigrid in floating_plates():
+            matrix, b = distribute(a), a @ noise(a.shape[0])
+            matrix.setNullSpace(PETSc.NullSpace().create(constant=True))
+            ksp, x = self.ksp(matrix, multigrid | coarse), matrix.createVecRight()
+            with self.arborlu_says("factored"):
+                ksp.solve(vector(matrix, b), x)
+            self.assertGreater(ksp.getConvergedReason(), 0)
+            self.assertLess(ksp.getIterationNumber(), 40)
+            self.assert_solved(a, gathered(x), b, 1e-9)
 
     def test_a_singular_matrix_is_a_failure_that_petsc_survives(self):
         a = sp.lil_matrix(mesh(10))
