@@ -30,6 +30,7 @@ Diagonal inspect_diagonal(const Pattern& a, const Exponents& exponents, const Sh
 ScalingMethod choose_method(ScalingMethod asked, const Pattern& a, bool weak_diagonal,
                             bool zero_on_diagonal) {
   using enum ScalingMethod;
+  if (asked == from_means) return equilibration;
   if (asked == for_permuting) return weak_diagonal || zero_on_diagonal ? matching : equilibration;
   if (asked == automatic) asked = weak_diagonal ? near_matching : equilibration;
   return asked == near_matching && a.entries() <= few_entries ? matching : asked;
@@ -97,7 +98,8 @@ Scaling find_scaling(const Pattern& a, const Exponents& exponents, bool symmetri
   if (start == nullptr && exponents.empty() && a.entries() > 0)
     return find_scaling(a, filled<std::int16_t>(a.entries(), 0), symmetric, method);
   Shifts shifts = start ? Shifts{copy_of(start->shifts.rows), copy_of(start->shifts.columns)}
-                        : equilibrate(a, exponents, symmetric);
+                  : method == ScalingMethod::from_means ? equilibrate_from_means(a, exponents, symmetric)
+                                                        : equilibrate(a, exponents, symmetric);
   Diagonal diagonal =
       start ? Diagonal{copy_of(start->diagonal.entries), start->diagonal.zero, start->diagonal.weak}
             : inspect_diagonal(a, exponents, shifts);
@@ -134,7 +136,9 @@ std::optional<Scaling> scale_own_rows(const Pattern& a, const Exponents& exponen
                                       ScalingMethod method, const RowPeers& peers) {
   if (exponents.empty() && a.entries() > 0)
     return scale_own_rows(a, filled<std::int16_t>(a.entries(), 0), symmetric, method, peers);
-  if (method == ScalingMethod::matching || method == ScalingMethod::near_matching) return std::nullopt;
+  if (method == ScalingMethod::matching || method == ScalingMethod::near_matching ||
+      method == ScalingMethod::from_means)
+    return std::nullopt;
   Shifts shifts = equilibrate(a, exponents, symmetric, &peers);
   Diagonal diagonal = inspect_diagonal(a, exponents, shifts);
   const bool is_weak = Diagonal::is_weak(peers.sum(diagonal.weak), peers.order());

@@ -14,7 +14,8 @@ enum class ScalingMethod {
   equilibration,  // Every row and column has its largest entry near 1.
   matching,       // The entries of a maximum-product matching are near 1.
   near_matching,  // Likewise but for a few rows, in linear time. Small matrices get the full matching.
-  for_permuting   // matching where the diagonal is weak or has a zero, and otherwise equilibration.
+  for_permuting,  // matching where the diagonal is weak or has a zero, and otherwise equilibration.
+  from_means      // equilibration from a start that does not depend on how the caller scaled A.
 };
 
 struct Scaling {
@@ -36,7 +37,7 @@ struct ScalingStart;
 Scaling find_scaling(const Pattern& a, const Exponents& exponents, bool symmetric, ScalingMethod method,
                      const ScalingStart* start = nullptr);
 
-// The same for one process's rows, unless that would take a matching.
+// The same for one process's rows, unless that would take a matching or the means.
 std::optional<Scaling> scale_own_rows(const Pattern& a, const Exponents& exponents, bool symmetric,
                                       ScalingMethod method, const RowPeers& peers);
 

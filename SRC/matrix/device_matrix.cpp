@@ -220,15 +220,18 @@ Cells<Errors> DeviceMatrix<T>::residual(arborlu_operation operation, Columns<con
 
 template <class T>
 void DeviceMatrix<T>::queue_bilinear_terms(arborlu_operation operation, Columns<T> u, bool conjugated,
-                                           Columns<const T> x, Columns<T> terms, Index columns) {
-  backend().for_rows(order(), columns,
-                     BilinearTerms<T>{begin_product(operation, {}, x, terms, columns), u, conjugated});
+                                           Columns<const T> b, Columns<const T> x, Columns<T> terms,
+                                           Index columns) {
+  backend().for_rows(
+      order(), columns,
+      BilinearTerms<T>{begin_product(operation, b, x, terms, columns), u, conjugated, 0.5 / clear_share<T>});
 }
 
 template <class T>
 Cells<double> DeviceMatrix<T>::cancellation(arborlu_operation operation, Columns<T> u, bool conjugated,
-                                            Columns<const T> x, Columns<T> scratch, Index columns) {
-  queue_bilinear_terms(operation, u, conjugated, x, scratch, columns);
+                                            Columns<const T> b, Columns<const T> x, Columns<T> scratch,
+                                            Index columns) {
+  queue_bilinear_terms(operation, u, conjugated, b, x, scratch, columns);
   const Cells<Wide<T>> sums = segments_.dot({}, scratch, columns), bounds = segments_.dot({}, u, columns);
   Cells<double> shares(sums.size());
   for (Count k = 0; k < std::ssize(sums); ++k) shares[k] = magnitude(sums[k]) / real_part(bounds[k]);

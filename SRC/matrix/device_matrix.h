@@ -76,10 +76,10 @@ class DeviceMatrix final : public RowOperator<T> {
   Cells<Errors> residual(arborlu_operation operation, Columns<const T> b, Columns<const T> x, Columns<T> r,
                          Index columns, const RowLevels& levels, Columns<double> weights = {});
 
-  // |u^T op(A) x| / (|u|^T |A| |x|) in each cell, with u conjugated if asked. Overwrites u and the scratch
-  // columns.
-  Cells<double> cancellation(arborlu_operation operation, Columns<T> u, bool conjugated, Columns<const T> x,
-                             Columns<T> scratch, Index columns);
+  // |u^T op(A) x| over the bound of is_clear_of_null_vectors in each cell, with u conjugated if asked.
+  // Overwrites u and the scratch columns.
+  Cells<double> cancellation(arborlu_operation operation, Columns<T> u, bool conjugated, Columns<const T> b,
+                             Columns<const T> x, Columns<T> scratch, Index columns);
 
   // The parts of those two that wait for nothing. The first returns where on the device the Residual's maxima
   // and the Norms will be. The second leaves the terms of the sums: see BilinearTerms.
@@ -87,8 +87,8 @@ class DeviceMatrix final : public RowOperator<T> {
                                                          Columns<const T> x, Columns<T> r, Index columns,
                                                          const RowLevels& levels,
                                                          Columns<double> weights = {});
-  void queue_bilinear_terms(arborlu_operation operation, Columns<T> u, bool conjugated, Columns<const T> x,
-                            Columns<T> terms, Index columns);
+  void queue_bilinear_terms(arborlu_operation operation, Columns<T> u, bool conjugated, Columns<const T> b,
+                            Columns<const T> x, Columns<T> terms, Index columns);
 
   Count bytes_needed(Index columns) const;  // For a residual.
 

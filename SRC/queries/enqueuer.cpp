@@ -272,7 +272,7 @@ CancellationSums<Wide<T>> Enqueuer<T>::measure_cancellation(const Equations<T>& 
   apply(operation == ARBORLU_NO_TRANSPOSE ? ARBORLU_CONJUGATE_TRANSPOSE : ARBORLU_NO_TRANSPOSE, terms, u,
         columns);
   combine(shrink, u, u, columns);
-  a_.queue_bilinear_terms(operation, u, !transposed, x, terms, columns);
+  a_.queue_bilinear_terms(operation, u, !transposed, b, x, terms, columns);
   const Columns<Wide<T>> sums{sums_.data(), pieces_.size()};
   a_.backend().for_rows(static_cast<Index>(pieces_.size()), 2 * columns,
                         PartialDot<T>{{}, terms, pieces_.data(), sums});

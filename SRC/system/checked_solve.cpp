@@ -2,8 +2,8 @@
 
 #include "base/stopwatch.h"
 #include "system/deflation.h"
-#include "system/null_vectors.h"
 #include "system/probes.h"
+#include "system/range.h"
 #include "system/rank.h"
 
 namespace arborlu::detail {
@@ -255,8 +255,8 @@ class CheckedSolve {
     if (list.empty()) return Symptoms(system_.member_count(), Symptom::none);
     Symptoms symptoms = examine_rank(system_, list);
     std::erase_if(list, [&](Index k) {
-      return symptoms[k] == Symptom::doubtful || fixed_wrong_pivots(symptoms[k]) ||
-             system_.evidence(k).rank->nullity() == 0;
+      return symptoms[k] == Symptom::doubtful || symptoms[k] == Symptom::coupled ||
+             fixed_wrong_pivots(symptoms[k]) || system_.evidence(k).rank->nullity() == 0;
     });
     const Cells<Membership> found = list.empty() ? Cells<Membership>(cells_.size(), Membership::in_range)
                                                  : test_range(system_, list, equations_, rules_.suspect);
@@ -265,8 +265,9 @@ class CheckedSolve {
       Symptom& symptom = symptoms[c / columns_];
       cells_[c].unfounded = cells_[c].inflated && fixed_wrong_pivots(symptom);
       const std::optional<Rank<T>>& rank = system_.evidence(static_cast<Index>(c / columns_)).rank;
-      cells_[c].unsettled = !rank || (system_.checks().repair_limit != none &&
-                                      !(rank->agrees && rank->complete && rank->fixed_are_null));
+      cells_[c].unsettled =
+          !rank || (system_.checks().repair_limit != none &&
+                    !(rank->agrees && rank->complete && rank->fixed_are_null && !rank->coupled));
       cells_[c].singular = found[c] == Membership::outside;
       if (found[c] == Membership::polluted) symptom = Symptom::unstable;
     }

@@ -24,9 +24,11 @@ struct Rank {
   Index hidden_negative = 0;       // In a Hermitian matrix, how many of the latter left a negative pivot.
   Array<Wide<T>> left{}, right{};  // The hidden ones, as orthonormal columns of the scaled member.
   double distance = 0;             // The largest relative change of A that makes a vector exactly null.
+  double error = 0;                // The largest relative change that refinement made to a vector.
 
   bool fixed_are_null = true;
   bool lacks_null_pivot = false;  // They are not, because the search passed one by.
+  bool coupled = false;           // Some left vector sees the residual of a right one.
   bool complete = true;           // No more are hidden.
   bool agrees = true;   // The factors agree with A along the other vectors that are nearest to null.
   double mismatch = 0;  // The estimated relative error of the determinant, after the correction.

@@ -1,5 +1,6 @@
 #include "system/null_vectors.h"
 
+#include "system/coupling.h"
 #include "system/probes.h"
 #include "system/scaled_vectors.h"
 
@@ -9,8 +10,8 @@ namespace {
 constexpr Index first_block = 4, widest_block = 512;
 constexpr Index modest_block = 16;  // Beyond this it is cheaper to search, and fix the null pivots.
 constexpr Index fixed_groups = 8;   // The fixed pivots are verified in this many random combinations.
-constexpr int iterations = 2;
-constexpr double gross_share = 0.01;  // So much of b along a left null vector is never put down to rounding.
+constexpr int iterations = 2, most_refinements = 16;
+constexpr double small_step = 0.1;  // Of a vector that is refined.
 
 // The number of negative eigenvalues of a small Hermitian matrix, by congruences that end in a diagonal one.
 template <class W>
@@ -49,11 +50,15 @@ class NullSearch {
     for (Index width = first_block; !list.empty(); width *= 2) {
       iterate(list, width);
       std::vector<char> wants_more(list.size());
-      for_members(length(list),
-                  [&](Index m) { wants_more[m] = judge_block(list[m], width, ranks[list[m]]); });
+      for_members(length(list), [&](Index m) {
+        Rank<T>& rank = ranks[list[m]];
+        wants_more[m] = judge_block(list[m], width, rank);
+        rank.coupled = !wants_more[m] && rank.fixed_are_null && has_coupled_vectors(list[m], rank);
+      });
       MemberList left;
       for (Index m = 0; m < length(list); ++m) {
         system_.evidence(list[m]).iterated = true;
+        ranks[list[m]].error = errors_[list[m]];
         wants_more[m] ? left.push_back(list[m]) : system_.learn_rank(list[m], std::move(ranks[list[m]]));
       }
       list = std::move(left);
@@ -86,16 +91,43 @@ class NullSearch {
                           const Bilinear<T>& form) const {
     if (!(form.normwise <= rules_.tolerance)) return INFINITY;
     if (form.distance() <= null_distance<T>) return form.distance();
-    const auto purged = [&](typename Host::ConstVector x) {
-      const double noise = std::pow(epsilon<T>, 2.0 / 3) * a_.largest(x);
-      Array<W> result(x.begin(), x.end());
-      std::replace_if(
-          result.begin(), result.end(), [&](W entry) { return magnitude(entry) <= noise; }, W(0));
-      return result;
-    };
-    const Bilinear<T> clean = a_.product(k, purged(u), purged(v));
+    const Bilinear<T> clean = a_.product(k, a_.purged(u), a_.purged(v));
     return clean.componentwise <= rules_.tolerance && clean.distance() <= null_distance<T> ? clean.distance()
                                                                                            : INFINITY;
+  }
+
+  // The rest of the matrix magnifies the errors of a null vector by its condition. That matters where the
+  // vector must be null in every row, so those that pass only in norm are refined. A step that is not small
+  // belongs to a vector that is not null.
+  template <class CountOf>
+  void refine(const MemberList& list, HostColumns<T>& left, HostColumns<T>& right, Index width,
+              CountOf count_of) {
+    for (int step = 0; step < most_refinements; ++step) {
+      HostColumns<T> change = a_.zeros(width);
+      std::vector<std::vector<Index>> doubtful(list.size());
+      for_members(length(list), [&](Index m) {
+        const Index k = list[m];
+        for (Index c = 0; c < count_of(k); ++c) {
+          const auto u = a_.part(left, k, c), v = a_.part(right, k, c), image = a_.part(change, k, c);
+          const Bilinear<T> form = a_.product(k, u, v, image);
+          if (form.normwise <= rules_.tolerance && distance_to_null(k, u, v, form) > null_distance<T>)
+            doubtful[m].push_back(c);
+        }
+      });
+      if (std::ranges::all_of(doubtful, &std::vector<Index>::empty)) return;
+      change = a_.solve(false, change, width);
+      bool has_changed = false;
+      for (Index m = 0; m < length(list); ++m)
+        for (const Index c : doubtful[m]) {
+          const auto v = a_.part(right, list[m], c), own = a_.part(change, list[m], c);
+          const double size = a_.largest(own) / a_.largest(v);
+          if (!(size <= small_step)) continue;
+          Host::subtract(1, own, v);
+          has_changed = has_changed || size > epsilon<T>;
+          errors_[list[m]] = std::max(errors_[list[m]], size);
+        }
+      if (!has_changed) return;
+    }
   }
 
   // Where a search took a rounding error for a pivot, that column used up a sound row, and another column was
@@ -112,19 +144,20 @@ class NullSearch {
     for (const Index k : list)
       groups = std::max(groups, std::min(ranks[k].fixed = fixed_count(k), fixed_groups));
     if (groups == 0) return;
-    u_ = v_ = a_.zeros(groups);
+    fixed_u_ = fixed_v_ = a_.zeros(groups);
     for (const Index k : list)
       for (Index f = 0; f < ranks[k].fixed; ++f) {
         const double weight = fixed_pivot * (1.5 + random(f, 0) / 2);
-        a_.set(v_, fixed_.rows[fixed_.start[k] + f], f % groups, weight);
-        a_.set(u_, fixed_.columns[fixed_.start[k] + f], f % groups, weight);
+        a_.set(fixed_v_, fixed_.rows[fixed_.start[k] + f], f % groups, weight);
+        a_.set(fixed_u_, fixed_.columns[fixed_.start[k] + f], f % groups, weight);
       }
-    v_ = a_.solve(false, v_, groups);
-    u_ = a_.solve(true, u_, groups);
+    fixed_v_ = a_.solve(false, fixed_v_, groups);
+    fixed_u_ = a_.solve(true, fixed_u_, groups);
+    refine(list, fixed_u_, fixed_v_, groups, [&](Index k) { return std::min(ranks[k].fixed, groups); });
     for_members(length(list), [&](Index m) {
       const Index k = list[m];
       for (Index c = 0; c < std::min(ranks[k].fixed, groups); ++c) {
-        const auto u = a_.part(u_, k, c), v = a_.part(v_, k, c);
+        const auto u = a_.part(fixed_u_, k, c), v = a_.part(fixed_v_, k, c);
         ranks[k].distance = std::max(ranks[k].distance, distance_to_null(k, u, v, a_.product(k, u, v)));
       }
 
@@ -168,7 +201,32 @@ class NullSearch {
       orthonormalise(u_ = a_.solve(true, v_, width), list, width);
       orthonormalise(v_ = a_.solve(false, u_, width), list, width);
     }
+    refine(list, u_, v_, width, [&](Index k) {
+      Index count = columns_of(k, width);  // The last columns may have grown far too little to be null.
+      while (count > 0 && growth_[Count{k} * width + count - 1] * std::sqrt(rules_.tolerance) < 1) --count;
+      return count;
+    });
     if (is_hermitian(system_.factored_symmetry())) image_ = a_.solve(false, v_, width);
+  }
+
+  // Only the scaling of a weak diagonal is suspected, since a matching means little where the determinant
+  // cancels. The test takes two passes over A for each vector, and serves only to choose a repair.
+  bool has_coupled_vectors(Index k, const Rank<T>& rank) {
+    if (rank.nullity() < 2 || rank.nullity() > modest_block || rank.fixed > fixed_groups ||
+        !system_.members()[k].scaling.weak_diagonal ||
+        system_.next_repair(k, Symptom::coupled).kind == Repair::none)
+      return false;
+    const auto basis = [&](HostColumns<T>& of_fixed, const Array<W>& hidden) {
+      const Count n = system_.members()[k].rows();
+      Basis<T> vectors;
+      for (Index j = 0; j < rank.nullity(); ++j) {
+        const typename Host::ConstVector x =
+            j < rank.fixed ? a_.part(of_fixed, k, j) : std::span(hidden).subspan((j - rank.fixed) * n, n);
+        vectors.emplace_back(x.begin(), x.end());
+      }
+      return vectors;
+    };
+    return are_coupled(a_, k, basis(fixed_u_, rank.left), basis(fixed_v_, rank.right));
   }
 
   // Returns whether the member needs a wider block.
@@ -179,6 +237,13 @@ class NullSearch {
     // Errors along the first vector are magnified too, and drown the vectors that grow less than this.
     const double noise = 1e3 * epsilon<T> * epsilon<T> * growth_[Count{k} * width];
     rank.agrees = noise * null_level<T>(system_.members()[k].order()) < 1;
+    // A null pivot that the search passed by can cancel exactly in the replay. All that is left of it is then
+    // the update from a fixed pivot, which is far below rounding errors.
+    if (!rank.agrees && rank.fixed > 0 &&
+        system_.next_repair(k, Symptom::missed_null_pivot).null_margin > 1) {
+      rank.lacks_null_pivot = true;
+      return rank.fixed_are_null = false;
+    }
     for (Index c = 0; c < columns_of(k, width); ++c) {
       const auto u = a_.part(u_, k, c), v = a_.part(v_, k, c);
       const Bilinear<T> form = a_.product(k, u, v);
@@ -232,28 +297,10 @@ class NullSearch {
   const FixedPivots& fixed_;
   Host a_;
   const Rules rules_ = Rules::of<T>(0);
-  HostColumns<T> u_, v_, image_;
+  HostColumns<T> u_, v_, image_, fixed_u_, fixed_v_;
   Cells<double> growth_;
+  std::vector<double> errors_ = std::vector<double>(system_.member_count());
 };
-
-// Takes from x the combination of the vectors that leaves its weighted norm least.
-template <class W>
-void minimise_along(Array<W> vectors, Index count, const Array<double>& weights, std::span<W> x,
-                    const Communicator& ranks) {
-  const std::size_t n = x.size();
-  const auto dot = [&](std::span<W> p, std::span<W> q) {
-    W sum = 0;
-    for (std::size_t i = 0; i < n; ++i) sum += conjugate(p[i]) * q[i] * (weights[i] * weights[i]);
-    return ranks.sum(sum);
-  };
-  const auto vector = [&](Index j) { return j < count ? std::span(vectors).subspan(j * n, n) : x; };
-  for (Index j = 0; j < count; ++j) {
-    const double square = real_part(dot(vector(j), vector(j)));
-    if (!(square > epsilon<W>)) continue;  // It hardly reaches the weighted entries.
-    for (Index later = j + 1; later <= count; ++later)
-      ScaledSystem<W>::subtract(dot(vector(j), vector(later)) * (1 / square), vector(j), vector(later));
-  }
-}
 
 }  // namespace
 
@@ -262,79 +309,6 @@ void find_null_vectors(System<T>& system, const MemberList& list) {
   if (!list.empty()) NullSearch<T>(system).run(list);
 }
 
-// Write y for the factors' solution without its null vectors. For a left null vector u, u^H (b - A y) is the
-// share of b along u, and errors of u change it only to second order. Rounding A and b can explain a share up
-// to the allowance.
-template <class T>
-Cells<Membership> test_range(System<T>& system, const MemberList& list, const Equations<T>& equations,
-                             double level) {
-  using Host = ScaledSystem<T>;
-  const Host a(system);
-  const FixedPivots& fixed = system.factored().fixed_pivots();
-  const bool adjoint = equations.operation != ARBORLU_NO_TRANSPOSE;
-  HostColumns<T> b = a.download(equations);
-  for (const Index k : list)
-    for (Index c = 0; c < equations.columns; ++c) a.normalise(a.part(b, k, c));
-  HostColumns<T> y = a.solve(adjoint, b, equations.columns), along_fixed = a.zeros(equations.columns);
-
-  // A fixed unknown is the share of b along that pivot's left null vector, over the pivot.
-  for (const Index i : system.halo().own_of(adjoint ? fixed.rows : fixed.columns))
-    for (Count c = 0; c < equations.columns; ++c)
-      along_fixed[c * system.order() + i] = y[c * system.order() + i] * (double{fixed_pivot} * fixed_pivot);
-  if (!fixed.rows.empty()) along_fixed = a.solve(!adjoint, along_fixed, equations.columns);
-
-  Cells<Membership> found(Count{system.member_count()} * equations.columns, Membership::in_range);
-  for_members(length(list), [&](Index m) {
-    const Index k = list[m], n = system.members()[k].rows();
-    const Rank<T>& rank = *system.evidence(k).rank;
-    const auto hidden = [&](bool left, Index j) {
-      return std::span(left != adjoint ? rank.left : rank.right).subspan(Count{j} * n, n);
-    };
-    for (Index c = 0; c < equations.columns; ++c) {
-      const auto rhs = a.part(b, k, c), x = a.part(y, k, c);
-      const double size = a.largest(x);
-      const Array<Wide<T>> first(x.begin(), x.end());
-      for (int pass = 0; pass < 2; ++pass)
-        for (Index j = 0; j < rank.hidden; ++j)
-          Host::subtract(a.dot(hidden(false, j), x), hidden(false, j), x);
-      const bool is_polluted = a.largest(x) < size / 100;
-      const auto has_share = [&](typename Host::ConstVector u) {
-        const Bilinear<T> form = adjoint ? a.product(k, x, u) : a.product(k, u, x);
-        double whole = 0;
-        for (Index i = 0; i < n; ++i) whole += magnitude(u[i]) * magnitude(rhs[i]);
-        whole = system.ranks().sum(whole);
-        const double allowance = null_distance<T> * form.spread + 2 * rank.distance * form.bound;
-        const double share = magnitude(a.dot(u, rhs) - conjugate_if(adjoint, form.value));
-
-        const double gross =
-            gross_share * std::max(whole, a.largest(u) * a.largest(rhs)) + epsilon<T> * allowance;
-        return share > level * whole + allowance ||
-               std::min(share, magnitude(a.dot(u, rhs))) > level * whole + gross;
-      };
-      bool outside = rank.fixed > 0 && has_share(a.part(along_fixed, k, c));
-      const auto has_hidden_share = [&] {
-        for (Index j = 0; j < rank.hidden; ++j)
-          if (has_share(hidden(true, j))) return true;
-        return false;
-      };
-      outside = outside || has_hidden_share();
-      // Where x is huge in rows that the left vectors do not see, the projection has spread that over those
-      // that they do.
-      if (!outside && rank.hidden > 0) {
-        std::ranges::copy(first, x.begin());
-        minimise_along(adjoint ? rank.left : rank.right, rank.hidden,
-                       a.weigh(k, adjoint ? rank.right : rank.left, adjoint), x, system.ranks());
-        outside = has_hidden_share();
-      }
-      found[Count{k} * equations.columns + c] = outside       ? Membership::outside
-                                                : is_polluted ? Membership::polluted
-                                                              : Membership::in_range;
-    }
-  });
-  return found;
-}
-
 ARBORLU_INSTANTIATE(find_null_vectors);
-ARBORLU_INSTANTIATE(test_range);
 
 }  // namespace arborlu::detail

@@ -126,6 +126,8 @@ void probe_regularity(System<T>& system, MemberList list) {
 
 // If a null vector dominates x, a solve with the adjoint gives the left one, u. The share of |u|^T |A| |x|
 // that u^H A x is then says, to first order, what relative change of the entries makes A singular.
+// A null vector that meets only zeros of A, as a constant pressure does, adds nothing to that bound. It shows
+// in the residual r, for u^H r is then all of u^H b. So u^H A x must also exceed half of |u|^T |r|.
 template <class T>
 CellSet is_clear_of_null_vectors(System<T>& system, const Equations<T>& equations,
                                  const Cells<Errors>& errors) {
@@ -141,8 +143,8 @@ CellSet is_clear_of_null_vectors(System<T>& system, const Equations<T>& equation
                scratch, u, columns);
   a.segments().combine(shrink, u, 0, u, columns);
   CellSet clear;
-  for (const double distance : a.cancellation(operation, u, !transposed, x, scratch, columns))
-    clear.push_back(is_clear<T>(distance));
+  for (const double distance : a.cancellation(operation, u, !transposed, b, x, scratch, columns))
+    clear.push_back(distance > clear_share<T>);
   return clear;
 }
 

@@ -43,6 +43,8 @@ Symptoms examine_rank(System<T>& system, const MemberList& list, double mismatch
     const Rank<T>& rank = *system.evidence(k).rank;
     if (!rank.fixed_are_null)
       symptoms[k] = rank.lacks_null_pivot ? Symptom::missed_null_pivot : Symptom::false_null_pivots;
+    else if (rank.coupled)
+      symptoms[k] = Symptom::coupled;
     else if (!rank.complete || !rank.agrees)
       symptoms[k] = Symptom::unstable;
   }

@@ -12,6 +12,7 @@ constexpr std::array<Repair, searches_on_ladder> ladder{
     Repair{Repair::search, 1, firm_threshold, ScalingMethod::matching, true},
     Repair{Repair::search, 2, 0.1, ScalingMethod::equilibration, true},
     Repair{Repair::search, 3, 0.3, ScalingMethod::matching, false}};
+constexpr Index equilibrating_rung = 2;
 
 Repair next_search(const History& history, const Circumstances& circumstances) {
   if (circumstances.definite) return {history.scaled ? Repair::none : Repair::rescale};
@@ -41,7 +42,8 @@ Repair next_repair(Symptom symptom, const History& history, const Circumstances&
   if (circumstances.mixed) return {Repair::promote};
   // Each singular block has a null pivot, but the entries between them can leave the whole fewer null vectors
   // than that.
-  const bool about_rank = symptom == Symptom::unstable || fixed_wrong_pivots(symptom);
+  const bool about_rank =
+      symptom == Symptom::unstable || symptom == Symptom::coupled || fixed_wrong_pivots(symptom);
   if (circumstances.has_blocks && symptom != Symptom::doubtful && history.searches >= (about_rank ? 1 : 2))
     return {Repair::join_blocks};
   switch (symptom) {
@@ -63,6 +65,13 @@ Repair next_repair(Symptom symptom, const History& history, const Circumstances&
       Repair generous = search;
       if (search.kind == Repair::search && search.fixes_null_pivots) generous.null_margin = wide_null_margin;
       return generous;
+    }
+    case Symptom::coupled: {
+      if (search.kind != Repair::search) return {};
+      Repair balanced = ladder[std::max(search.rung, equilibrating_rung)];
+      balanced.scaling = ScalingMethod::from_means;
+      balanced.fixes_null_pivots = true;
+      return balanced;
     }
     default: return search;
   }

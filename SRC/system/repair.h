@@ -14,7 +14,8 @@ enum class Symptom {
   unstable,    // Tiny pivots hide null vectors, or let them into x.
   false_null_pivots,  // A pivot that was fixed as null is not.
   missed_null_pivot,  // Rounding errors lifted a null pivot so far that another was fixed in its place.
-  not_definite,       // Cholesky met a pivot that is not positive.
+  coupled,  // The scaling has shrunk entries that tie the null vectors together, so it may show too many.
+  not_definite,  // Cholesky met a pivot that is not positive.
 };
 
 inline bool fixed_wrong_pivots(Symptom symptom) {

@@ -87,7 +87,7 @@ HostColumns<T> ScaledSystem<T>::fixed_null_vectors(const MemberList& list, bool 
 }
 
 template <class T>
-Bilinear<T> ScaledSystem<T>::product(Index member, ConstVector u, ConstVector v) const {
+Bilinear<T> ScaledSystem<T>::product(Index member, ConstVector u, ConstVector v, Vector image) const {
   using Extended = std::conditional_t<is_complex<T>, Complex<long double>, long double>;
   struct Sums {
     Extended value = 0;
@@ -111,6 +111,7 @@ Bilinear<T> ScaledSystem<T>::product(Index member, ConstVector u, ConstVector v)
         size += magnitude(value * v[a.index[e]]);
         norm += magnitude(value);
       }
+      if (!image.empty()) image[i] = Wide<T>(sum);
       const double residual = magnitude(Wide<T>(sum)), term = magnitude(u[i]) * size;
       sums.value += Extended(conjugate(u[i])) * sum;
       sums.bound += term;
@@ -184,6 +185,22 @@ double ScaledSystem<T>::largest(ConstVector x) const {
   Maxima found{};
   for (const Wide<T> entry : x) found.raise(0, rough_magnitude(entry));
   return system_.ranks().maximum(found.value[0]);
+}
+
+template <class T>
+double ScaledSystem<T>::weighted_norm(ConstVector x, const Array<double>& weights) const {
+  double sum = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) sum += magnitude(x[i]) * weights[i];
+  return system_.ranks().sum(sum);
+}
+
+template <class T>
+Array<Wide<T>> ScaledSystem<T>::purged(ConstVector x) const {
+  const double noise = std::pow(epsilon<T>, 2.0 / 3) * largest(x);
+  Array<Wide<T>> result(x.begin(), x.end());
+  std::replace_if(
+      result.begin(), result.end(), [&](Wide<T> entry) { return magnitude(entry) <= noise; }, Wide<T>(0));
+  return result;
 }
 
 // Dividing by the largest entry first keeps the squares in range.

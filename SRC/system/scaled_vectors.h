@@ -52,7 +52,7 @@ class ScaledSystem {
   // member. Their ranks must be known.
   HostColumns<T> fixed_null_vectors(const MemberList& list, bool adjoint, Index count) const;
 
-  Bilinear<T> product(Index member, ConstVector u, ConstVector v) const;
+  Bilinear<T> product(Index member, ConstVector u, ConstVector v, Vector image = {}) const;  // That gets A v.
   double left_residual(Index member, ConstVector u) const;  // |A^H u| / (|A^H| |u|) in max-norms.
 
   // |A|^T |u|, or |A| |u| for the adjoint, summed over the member's columns in u.
@@ -61,7 +61,9 @@ class ScaledSystem {
   Wide<T> dot(ConstVector x, ConstVector y) const;
   static void subtract(Wide<T> factor, ConstVector x, Vector y);
   double largest(ConstVector x) const;
-  double normalise(Vector x) const;  // Returns the 2-norm that it had.
+  double weighted_norm(ConstVector x, const Array<double>& weights) const;  // |x|^T weights
+  Array<Wide<T>> purged(ConstVector x) const;  // Without the entries that may be only rounding errors.
+  double normalise(Vector x) const;            // Returns the 2-norm that it had.
 
  private:
   // Entry e of a member, which is in its row i.

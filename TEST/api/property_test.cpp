@@ -147,7 +147,13 @@ class Trial {
 
   void check_singular() {
     const std::vector<Values> loads = draw_loads();
-    EXPECT_TRUE(solver_.solves(b_of(multiply(m_, loads[0], operation_)), operation_));
+    // The image of a null vector is only rounding errors, which need not lie in the range.
+    const Values image = multiply(m_, loads[0], operation_);
+    const bool is_noise = norm(image) > 0 && norm(multiply(exact_, loads[0], operation_)) <=
+                                                 1e-14 * sigma_.values.front() * norm(loads[0]);
+    if (!is_noise) {
+      EXPECT_TRUE(solver_.solves(b_of(image), operation_));
+    }
     for (const Values& y : loads) {
       const Values part = outside_range(y);
       if (norm(part) <= 0.01 * norm(y)) continue;
@@ -220,10 +226,19 @@ TEST_P(Property, EachVerdictAgreesWithLapack) {
 // These seeds draw kinds that are too rare for the usual number of trials.
 TEST_P(Property, RoundingErrorsThatPassForPivotsChangeNoVerdict) {
   if (GetParam() == ARBORLU_DEVICE_GPU) GTEST_SKIP() << "the seeds were chosen for a CPU's rounding";
-  constexpr int symmetric_with_growth = 43804;
-  for (const int seed : {5092, 16214, 41952, 52838, 70087, 74386, 83130, symmetric_with_growth}) {
+  constexpr int symmetric_with_growth = 43804, cancelled_in_the_replay = 45898;
+  for (const int seed :
+       {5092, 16214, 41952, 52838, 70087, 74386, 83130, symmetric_with_growth, cancelled_in_the_replay}) {
     SCOPED_TRACE(seed);
     EXPECT_NE(Trial(seed, GetParam()).check(), "no gap");
+  }
+}
+
+TEST_P(Property, AScalingThatHidesACouplingChangesNoVerdict) {
+  if (GetParam() == ARBORLU_DEVICE_GPU) GTEST_SKIP() << "the seeds were chosen for a CPU's rounding";
+  for (const int seed : {12078, 59876, 67374, 67658, 83763, 98525}) {
+    SCOPED_TRACE(seed);
+    EXPECT_EQ(Trial(seed, GetParam()).check(), "singular");
   }
 }
 

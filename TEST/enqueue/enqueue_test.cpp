@@ -3,7 +3,7 @@
 
 #include "arborlu_enqueue.hpp"
 #include "enqueue/placed.h"
-#include "support/generators.h"
+#include "support/applications.h"
 
 namespace arborlu::test {
 namespace {
@@ -173,6 +173,22 @@ TEST_P(Enqueue, TellsAnIllConditionedSystemFromOneWithNoSolution) {
     EXPECT_EQ(result.verdicts[0].status, ARBORLU_INACCURATE);
     EXPECT_TRUE(is_all_nan(result.x));
     EXPECT_EQ(solver.solve(b).status, ARBORLU_SINGULAR);
+  }
+}
+
+TEST_P(Enqueue, FailsANetSourceOnceAReservoirHasNoStorage) {
+  for (int seed = 0; seed < 8; ++seed) {
+    const auto with_storage = [&](double storage) {
+      return reservoir(12, 1e3, seed, ARBORLU_GENERAL, storage);
+    };
+    Stepper solver(ARBORLU_DOUBLE, GetParam());
+    ASSERT_TRUE(solver.starts(with_storage(1e-12)));
+    Values b(solver.matrix().n);
+    b.back() = 1;
+    solver.enqueue_refactor(with_storage(2e-12));
+    EXPECT_TRUE(solver.is_right(with_storage(2e-12), solver.enqueue_solve(b, 3), b)) << seed;
+    solver.enqueue_refactor(with_storage(0));
+    EXPECT_EQ(solver.enqueue_solve(b, 3).verdicts[0].status, ARBORLU_INACCURATE) << seed;
   }
 }
 

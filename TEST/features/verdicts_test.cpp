@@ -95,6 +95,24 @@ TEST_P(Verdicts, ACavityWithFreePressureIsSolved) {
     }
 }
 
+// The null vector has no flux, so its rounding errors are all that the fluxes' rows and columns see of it.
+TEST_P(Verdicts, AClosedReservoirTakesNoNetSourceWhateverItsContrast) {
+  for (const auto& [scalar, contrast] :
+       {std::pair(ARBORLU_DOUBLE, 1e3), {ARBORLU_DOUBLE, 1e6}, {ARBORLU_DOUBLE, 1e9}, {ARBORLU_FLOAT, 1e3}})
+    for (int seed = 0; seed < 8; ++seed) {
+      SCOPED_TRACE(testing::Message() << "contrast " << contrast << ", seed " << seed);
+      constexpr int cells = 16, pressures = cells * cells;
+      const System a = reservoir(cells, contrast, seed, seed % 2 == 0 ? ARBORLU_GENERAL : ARBORLU_SYMMETRIC);
+      Subject solver(scalar, GetParam());
+      ASSERT_TRUE(solver.gave(solver.load(a)));
+      Values wells = point_load(a.n, a.n - 5);
+      EXPECT_TRUE(solver.gave(solver.solve(wells).status, ARBORLU_SINGULAR));
+      wells[a.n - pressures + 3] = -1;
+      EXPECT_TRUE(solver.gave(solver.solve(wells).status));
+      if (a.symmetry == ARBORLU_SYMMETRIC) expect_inertia(solver, {a.n - pressures, pressures - 1, 1});
+    }
+}
+
 TEST_P(Verdicts, RepeatedConstraintsAddLittleFill) {
   const System a = repeated_constraints(30);
   Subject solver(ARBORLU_DOUBLE, GetParam());

@@ -78,6 +78,31 @@ Loaded cavity(int cells, arborlu_symmetry symmetry) {
   return {a, b};
 }
 
+System reservoir(int cells, double contrast, int seed, arborlu_symmetry symmetry, double storage) {
+  Random random(seed);
+  std::vector<double> resistance(static_cast<std::size_t>(cells) * cells, contrast);
+  for (int lens = 0; lens < 4; ++lens) {
+    const int centre = random.below(cells * cells);
+    for (int cell = 0; cell < cells * cells; ++cell)
+      if (std::hypot(cell % cells - centre % cells, cell / cells - centre / cells) < cells / 6.0)
+        resistance[cell] = 1;
+  }
+  System a{0, {}, symmetry};
+  std::vector<Term> outflow(resistance.size());
+  for (int cell = 0; cell < cells * cells; ++cell)
+    for (const int next : {cell % cells < cells - 1 ? cell + 1 : cells * cells, cell + cells}) {
+      if (next >= cells * cells) continue;
+      a.add(a.n, a.n, (resistance[cell] + resistance[next]) * random.uniform(0.5, 2));
+      outflow[cell].emplace_back(a.n, 1);
+      outflow[next].emplace_back(a.n++, -1);
+    }
+  for (const Term& term : outflow) {
+    a.add(a.n, a.n, -storage);
+    add_constraint(a, term);
+  }
+  return a;
+}
+
 System repeated_constraints(int side) {
   System a = laplacian(side, side, 1, 0.1, ARBORLU_SYMMETRIC);
   for (int copy = 0; copy < 2; ++copy)

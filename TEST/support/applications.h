@@ -19,6 +19,10 @@ System free_truss(int x, int y, int seed);
 // Stokes flow on a staggered grid under a moving lid. The pressure is free, and there is a solution.
 Loaded cavity(int cells, arborlu_symmetry symmetry);
 
+// Darcy flow in mixed form, in a closed square of rock with a few lenses that are more permeable by the
+// contrast. The fluxes come first and the cells' pressures last. Without storage the pressure is free.
+System reservoir(int cells, double contrast, int seed, arborlu_symmetry symmetry, double storage = 0);
+
 // A Laplacian on a square with pairs of unknowns tied together, and each tie stated twice. Its nullity is
 // side * side / 2.
 System repeated_constraints(int side);

@@ -28,6 +28,8 @@ constexpr Repair second_strict{Repair::search, 1, 0.01, ScalingMethod::matching,
 constexpr Repair second_generous{Repair::search, 1, 0.01, ScalingMethod::matching, true, wide_null_margin};
 constexpr Repair third{Repair::search, 2, 0.1, ScalingMethod::equilibration, true};
 constexpr Repair fourth{Repair::search, 3, 0.3, ScalingMethod::matching, false};
+constexpr Repair third_from_means{Repair::search, 2, 0.1, ScalingMethod::from_means, true};
+constexpr Repair fourth_from_means{Repair::search, 3, 0.3, ScalingMethod::from_means, true};
 
 struct Row {
   Symptom symptom;
@@ -95,6 +97,12 @@ TEST(Ladder, FollowsItsTable) {
       {missed_null_pivot, {.searches = 4}, usual, {}},
       {false_null_pivots, {}, usual, first},
       {false_null_pivots, {.searches = 1}, usual, second_strict},
+      {coupled, {}, usual, third_from_means},
+      {coupled, {.searches = 2, .keeps_small_pivots = true}, usual, third_from_means},
+      {coupled, {.searches = 3}, usual, fourth_from_means},
+      {coupled, {.searches = 4}, usual, {}},
+      {coupled, {.searches = 1}, blocks, {Repair::join_blocks}},
+      {coupled, {}, definite, {}},
       {not_definite, {}, definite, {Repair::rescale}},
       {not_definite, {.scaled = true}, mixed, {Repair::promote}},
       {not_definite, {.scaled = true}, definite, {}},
@@ -107,7 +115,7 @@ TEST(Ladder, FollowsItsTable) {
 TEST(Ladder, EndsWhateverTheSymptom) {
   using enum Symptom;
   for (const Symptom symptom : {breakdown, inaccurate, imprecise, doubtful, unstable, false_null_pivots,
-                                missed_null_pivot, not_definite})
+                                missed_null_pivot, coupled, not_definite})
     for (Circumstances circumstances : {usual, mixed, definite, inner, limited}) {
       History history;
       for (; history.repairs < 10; ++history.repairs) {

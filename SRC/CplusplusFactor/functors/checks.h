@@ -81,19 +81,21 @@ struct Residual {
   }
 };
 
-// The terms of u^T A x, and in place of u those of |u|^T |A| |x|.
+// The terms of u^T A x, and in place of u those of |u|^T (|A| |x| + residual_weight |b - A x|).
 template <class T>
 struct BilinearTerms {
   static constexpr int maxima = 0;
   SubtractProduct<T> product;  // Its r takes the terms.
   Columns<T> u;
   bool conjugated;  // Of u.
+  double residual_weight;
 
   ARBORLU_HD void operator()(Index i, Index c, Maxima& /*out*/) const {
     const RowSum<T> sum = product.sum(i, c);
     const Wide<T> factor = Wide<T>(conjugate_if(conjugated, u(i, c))) * (1 / product.a.row_scale[i]);
+    const double residual = magnitude(Wide<T>(product.b(i, c)) * product.a.row_scale[i] - sum.product);
     product.r(i, c) = T(factor * sum.product);
-    u(i, c) = static_cast<Real<T>>(magnitude(factor) * sum.magnitude);
+    u(i, c) = static_cast<Real<T>>(magnitude(factor) * (sum.magnitude + residual_weight * residual));
   }
 };
 

@@ -40,11 +40,10 @@ ARBORLU_HD Errors errors_of(const Maxima& residual, const Maxima& norms) {
 template <class T>
 constexpr double null_distance = 4 * epsilon<T>;
 
-// Whether a solution is clear of null vectors, given the cancellation that is_clear_of_null_vectors measures.
+// A solution is clear of null vectors if the cancellation that is_clear_of_null_vectors measures is above
+// this.
 template <class T>
-ARBORLU_HD bool is_clear(double cancellation) {
-  return cancellation > 4 * null_distance<T>;
-}
+constexpr double clear_share = 4 * null_distance<T>;
 
 // What brings a solution near 1, before the factors are applied to it.
 ARBORLU_HD inline double shrinking_factor(const Errors& e) {

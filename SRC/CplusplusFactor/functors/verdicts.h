@@ -13,7 +13,7 @@ struct CellState {
   bool wants_step;
 };
 
-// The terms of u^H A x, and those of |u|^T |A| |x|, summed over pieces of rows. See is_clear_of_null_vectors.
+// The terms of u^H A x, and those of their bound, summed over pieces of rows. See is_clear_of_null_vectors.
 template <class Sum>
 struct CancellationSums {
   Columns<const Sum> terms, bounds;
@@ -77,7 +77,7 @@ struct JudgeCells {
     bool passes = state.is_valid && rules.accepts(e) && !rules.wants_better_factors(e);
     if (passes && rules.is_suspect(e)) {
       const bool is_screened = cancellation.first_piece != nullptr;
-      passes = is_screened && is_clear<T>(cancellation.share(segment, column));
+      passes = is_screened && cancellation.share(segment, column) > clear_share<T>;
       if (!is_screened) *unsuspected = 0;
     }
     blank[cell] = passes ? 0 : not_a_number;
