@@ -237,9 +237,9 @@ class NullSearch {
     // Errors along the first vector are magnified too, and drown the vectors that grow less than this.
     const double noise = 1e3 * epsilon<T> * epsilon<T> * growth_[Count{k} * width];
     rank.agrees = noise * null_level<T>(system_.members()[k].order()) < 1;
-    // A null pivot that the search passed by can cancel exactly in the replay. All that is left of it is then
-    // the update from a fixed pivot, which is far below rounding errors.
-    if (!rank.agrees && rank.fixed > 0 &&
+    // One pivot of rounding size cannot magnify this much. The search has passed by a null pivot that follows
+    // another, or one that cancels exactly in the replay.
+    if (growth_[Count{k} * width] > std::pow(epsilon<T>, -1.5) && rank.fixed > 0 &&
         system_.next_repair(k, Symptom::missed_null_pivot).null_margin > 1) {
       rank.lacks_null_pivot = true;
       return rank.fixed_are_null = false;

@@ -226,9 +226,9 @@ TEST_P(Property, EachVerdictAgreesWithLapack) {
 // These seeds draw kinds that are too rare for the usual number of trials.
 TEST_P(Property, RoundingErrorsThatPassForPivotsChangeNoVerdict) {
   if (GetParam() == ARBORLU_DEVICE_GPU) GTEST_SKIP() << "the seeds were chosen for a CPU's rounding";
-  constexpr int symmetric_with_growth = 43804, cancelled_in_the_replay = 45898;
-  for (const int seed :
-       {5092, 16214, 41952, 52838, 70087, 74386, 83130, symmetric_with_growth, cancelled_in_the_replay}) {
+  constexpr int symmetric_with_growth = 43804, cancelled_in_the_replay = 45898, two_in_series = 446096;
+  for (const int seed : {5092, 16214, 41952, 52838, 70087, 74386, 83130, symmetric_with_growth,
+                         cancelled_in_the_replay, two_in_series}) {
     SCOPED_TRACE(seed);
     EXPECT_NE(Trial(seed, GetParam()).check(), "no gap");
   }
