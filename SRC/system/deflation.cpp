@@ -42,15 +42,14 @@ void solve_in_range(System<T>& system, const MemberList& list, const Equations<T
   HostColumns<T> b = a.download(equations), of_fixed = a.fixed_null_vectors(list, !adjoint, width);
 
   for_members(length(list), [&](Index m) {
-    const Index k = list[m], n = system.members()[k].rows();
+    const Index k = list[m];
     const Rank<T>& rank = *system.evidence(k).rank;
     std::vector<std::span<const Wide<T>>> basis;
     const auto project = [&](std::span<Wide<T>> x) {
       for (const auto u : basis) ScaledSystem<T>::subtract(a.dot(u, x), u, x);
     };
     basis.reserve(rank.nullity());
-    for (Index j = 0; j < rank.hidden; ++j)
-      basis.push_back(std::span(adjoint ? rank.right : rank.left).subspan(Count{j} * n, n));
+    for (Index j = 0; j < rank.hidden; ++j) basis.push_back(rank.hidden_vector(!adjoint, j));
     for (Index f = 0; f < rank.fixed; ++f) {
       const auto u = a.part(of_fixed, k, f);
       for (int pass = 0; pass < 2; ++pass) project(u);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "base/array.h"
 #include "base/scalar.h"
@@ -35,6 +36,10 @@ struct Rank {
   Wide<T> correction = 1;
 
   Index nullity() const { return fixed + hidden; }
+  std::span<const Wide<T>> hidden_vector(bool is_left, Index j) const {
+    const std::size_t rows = right.size() / hidden;
+    return std::span(is_left ? left : right).subspan(j * rows, rows);
+  }
 };
 
 template <class T>

@@ -42,24 +42,25 @@ template <class T>
 class NullSearch {
  public:
   explicit NullSearch(System<T>& system)
-      : system_(system), fixed_(system.factored().fixed_pivots()), a_(system) {}
+      : system_(system),
+        fixed_(system.factored().fixed_pivots()),
+        a_(system),
+        ranks_(system.member_count()) {}
 
   void run(MemberList list) {
-    std::vector<Rank<T>> ranks(system_.member_count());
-    verify_fixed(list, ranks);
+    verify_fixed(list);
     for (Index width = first_block; !list.empty(); width *= 2) {
       iterate(list, width);
       std::vector<char> wants_more(list.size());
       for_members(length(list), [&](Index m) {
-        Rank<T>& rank = ranks[list[m]];
+        Rank<T>& rank = ranks_[list[m]];
         wants_more[m] = judge_block(list[m], width, rank);
         rank.coupled = !wants_more[m] && rank.fixed_are_null && has_coupled_vectors(list[m], rank);
       });
       MemberList left;
       for (Index m = 0; m < length(list); ++m) {
         system_.evidence(list[m]).iterated = true;
-        ranks[list[m]].error = errors_[list[m]];
-        wants_more[m] ? left.push_back(list[m]) : system_.learn_rank(list[m], std::move(ranks[list[m]]));
+        wants_more[m] ? left.push_back(list[m]) : system_.learn_rank(list[m], std::move(ranks_[list[m]]));
       }
       list = std::move(left);
     }
@@ -124,7 +125,7 @@ class NullSearch {
           if (!(size <= small_step)) continue;
           Host::subtract(1, own, v);
           has_changed = has_changed || size > epsilon<T>;
-          errors_[list[m]] = std::max(errors_[list[m]], size);
+          ranks_[list[m]].error = std::max(ranks_[list[m]].error, size);
         }
       if (!has_changed) return;
     }
@@ -139,29 +140,29 @@ class NullSearch {
   }
 
   // The factors turn the unit vector of a fixed pivot into its null vector.
-  void verify_fixed(const MemberList& list, std::vector<Rank<T>>& ranks) {
+  void verify_fixed(const MemberList& list) {
     Index groups = 0;
     for (const Index k : list)
-      groups = std::max(groups, std::min(ranks[k].fixed = fixed_count(k), fixed_groups));
+      groups = std::max(groups, std::min(ranks_[k].fixed = fixed_count(k), fixed_groups));
     if (groups == 0) return;
     fixed_u_ = fixed_v_ = a_.zeros(groups);
     for (const Index k : list)
-      for (Index f = 0; f < ranks[k].fixed; ++f) {
+      for (Index f = 0; f < ranks_[k].fixed; ++f) {
         const double weight = fixed_pivot * (1.5 + random(f, 0) / 2);
         a_.set(fixed_v_, fixed_.rows[fixed_.start[k] + f], f % groups, weight);
         a_.set(fixed_u_, fixed_.columns[fixed_.start[k] + f], f % groups, weight);
       }
     fixed_v_ = a_.solve(false, fixed_v_, groups);
     fixed_u_ = a_.solve(true, fixed_u_, groups);
-    refine(list, fixed_u_, fixed_v_, groups, [&](Index k) { return std::min(ranks[k].fixed, groups); });
+    refine(list, fixed_u_, fixed_v_, groups, [&](Index k) { return std::min(ranks_[k].fixed, groups); });
     for_members(length(list), [&](Index m) {
       const Index k = list[m];
-      for (Index c = 0; c < std::min(ranks[k].fixed, groups); ++c) {
+      for (Index c = 0; c < std::min(ranks_[k].fixed, groups); ++c) {
         const auto u = a_.part(fixed_u_, k, c), v = a_.part(fixed_v_, k, c);
-        ranks[k].distance = std::max(ranks[k].distance, distance_to_null(k, u, v, a_.product(k, u, v)));
+        ranks_[k].distance = std::max(ranks_[k].distance, distance_to_null(k, u, v, a_.product(k, u, v)));
       }
 
-      ranks[k].fixed_are_null = ranks[k].distance <= null_distance<T>;
+      ranks_[k].fixed_are_null = ranks_[k].distance <= null_distance<T>;
     });
   }
 
@@ -216,22 +217,24 @@ class NullSearch {
         !system_.members()[k].scaling.weak_diagonal ||
         system_.next_repair(k, Symptom::coupled).kind == Repair::none)
       return false;
-    const auto basis = [&](HostColumns<T>& of_fixed, const Array<W>& hidden) {
-      const Count n = system_.members()[k].rows();
+    const auto basis = [&](bool left) {
       Basis<T> vectors;
       for (Index j = 0; j < rank.nullity(); ++j) {
-        const typename Host::ConstVector x =
-            j < rank.fixed ? a_.part(of_fixed, k, j) : std::span(hidden).subspan((j - rank.fixed) * n, n);
+        const typename Host::ConstVector x = j < rank.fixed ? a_.part(left ? fixed_u_ : fixed_v_, k, j)
+                                                            : rank.hidden_vector(left, j - rank.fixed);
         vectors.emplace_back(x.begin(), x.end());
       }
       return vectors;
     };
-    return are_coupled(a_, k, basis(fixed_u_, rank.left), basis(fixed_v_, rank.right));
+    return are_coupled(a_, k, basis(true), basis(false));
   }
 
   // Returns whether the member needs a wider block.
   bool judge_block(Index k, Index width, Rank<T>& rank) {
-    rank = {.fixed = rank.fixed, .distance = rank.distance, .fixed_are_null = rank.fixed_are_null};
+    rank = {.fixed = rank.fixed,
+            .distance = rank.distance,
+            .error = rank.error,
+            .fixed_are_null = rank.fixed_are_null};
     std::vector<Index> null;
     bool last_is_tiny = false;
     // Errors along the first vector are magnified too, and drown the vectors that grow less than this.
@@ -299,7 +302,7 @@ class NullSearch {
   const Rules rules_ = Rules::of<T>(0);
   HostColumns<T> u_, v_, image_, fixed_u_, fixed_v_;
   Cells<double> growth_;
-  std::vector<double> errors_ = std::vector<double>(system_.member_count());
+  std::vector<Rank<T>> ranks_;
 };
 
 }  // namespace

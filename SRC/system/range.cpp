@@ -53,9 +53,7 @@ Cells<Membership> test_range(System<T>& system, const MemberList& list, const Eq
   for_members(length(list), [&](Index m) {
     const Index k = list[m], n = system.members()[k].rows();
     const Rank<T>& rank = *system.evidence(k).rank;
-    const auto hidden = [&](bool left, Index j) {
-      return std::span(left != adjoint ? rank.left : rank.right).subspan(Count{j} * n, n);
-    };
+    const auto hidden = [&](bool left, Index j) { return rank.hidden_vector(left != adjoint, j); };
     for (Index c = 0; c < equations.columns; ++c) {
       const auto rhs = a.part(b, k, c), x = a.part(y, k, c);
       const double size = a.largest(x);
