@@ -147,13 +147,12 @@ class Trial {
 
   void check_singular() {
     const std::vector<Values> loads = draw_loads();
-    // The image of a null vector is only rounding errors, which need not lie in the range.
+    // The image of a null vector is only rounding errors, which need not lie in the range. That of the point
+    // load serves then.
     const Values image = multiply(m_, loads[0], operation_);
     const bool is_noise = norm(image) > 0 && norm(multiply(exact_, loads[0], operation_)) <=
                                                  1e-14 * sigma_.values.front() * norm(loads[0]);
-    if (!is_noise) {
-      EXPECT_TRUE(solver_.solves(b_of(image), operation_));
-    }
+    EXPECT_TRUE(solver_.solves(b_of(is_noise ? multiply(m_, loads[1], operation_) : image), operation_));
     for (const Values& y : loads) {
       const Values part = outside_range(y);
       if (norm(part) <= 0.01 * norm(y)) continue;
