@@ -11,8 +11,8 @@
 namespace arborlu::detail {
 
 template <class T>
-using VectorFunctor = std::variant<FillSlots<T>, Exchange<T>, DivideByPivots<T>, MoveRows<T>, MoveEntries<T>,
-                                   PickEntries<T>, PlaceEntries<T>>;
+using VectorFunctor = std::variant<FillSlots<T>, Exchange<T>, DivideByPivots<T>, MultiplyByPivots<T>,
+                                   MoveRows<T>, MoveEntries<T>, PickEntries<T>, PlaceEntries<T>>;
 
 template <class T>
 // This is defined in functors/row_functor.h, so that the factorization's sources need not parse it.
@@ -104,7 +104,6 @@ inline Tuning shrunk(Tuning tuning, Index tile) {
   tuning.block = std::min(tuning.block, tile);
   tuning.dense_block = std::min(tuning.dense_block, 2 * tuning.block);
   tuning.dense_pivots = std::min(tuning.dense_pivots, 3 * tuning.block);
-  tuning.dense_updates = 0;
   tuning.wide_pivots = std::min(tuning.wide_pivots, 4 * tuning.block);
   return tuning;
 }

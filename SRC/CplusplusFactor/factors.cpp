@@ -233,11 +233,28 @@ void Factors<T>::factor_batched(const Batch& batch) {
   }
 }
 
+// To keep all of W would double a wide Cholesky front, which can be most of the factors. So the rows that a
+// product takes are made just before it. A step has no more of them than there are pivots left, and so they
+// fit in the unused corner above the diagonal.
+template <class T>
+void Factors<T>::supply_w(const Block& block, GemmOp<T>& op) {
+  const Front& front = plan_.fronts[block.front];
+  const Columns<T> w = block.begin == block.end
+                           ? Columns<T>{view_.arena + front.upper, front.update_ld}
+                           : Columns<T>{view_.arena + front.lower, front.ld}.from(front.pivots - op.k);
+  backend_.for_each(
+      op.n, op.k,
+      MultiplyByPivots<T>{{op.a, op.a_ld}, view_.pivoting.diagonal + front.first + block.source, w});
+  op.b = w.values;
+  op.b_ld = static_cast<Index>(w.ld);
+}
+
 // Takes the steps of factor_batched as single calls, whose arguments the functors compute on the host.
 template <class T>
 void Factors<T>::factor_dense(const Batch& batch) {
   const BlockSource<T> source{plan_.fronts.data(), plan_.blocks.data(), view_.arena, plan_.symmetry};
   Device& device = backend_.device();
+  const bool defers_w = batch.wide && is_symmetric(plan_.symmetry);
   // Tasks have factored the panels of a front that is not wide.
   for (Index step = tasks_ && !batch.wide ? batch.steps.end - 1 : batch.steps.begin; step < batch.steps.end;
        ++step) {
@@ -245,13 +262,16 @@ void Factors<T>::factor_dense(const Batch& batch) {
     if (step + 1 < batch.steps.end) {
       backend_.factor_diagonal(view_, MarshallLUFunc_flat<T>{source, nullptr}.describe(block));
       device.concurrently(is_symmetric(plan_.symmetry) ? 1 : trsm_per_block, [&](Index part) {
-        backend_.solve_panel(view_, describe_panel(source, block, part));
+        TrsmOp<T> op = describe_panel(source, block, part);
+        if (defers_w) op.w = op.x;
+        backend_.solve_panel(view_, op);
       });
     }
     const bool one_part = is_symmetric(plan_.symmetry) || block.reach == block.end;
     device.concurrently(one_part ? 1 : gemm_per_block, [&](Index part) {
       GemmOp<T> op = MarshallSCUFunc_flat<T>{source, nullptr}.describe(block, part);
       if (tasks_) op.gather = {};
+      if (defers_w && op.n > 0) supply_w(block, op);
       backend_.update(view_, op);
     });
     report_step(batch);

@@ -43,6 +43,7 @@ class Factors {
   void run_job(Index job, JobStart start = JobStart::alone);
   void factor_batch(const Batch& batch);
   void factor_batched(const Batch& batch);
+  void supply_w(const Block& block, GemmOp<T>& op);
   void factor_dense(const Batch& batch);
   double flops_of(Range fronts) const;
   void report_step(const Batch& batch) const;

@@ -17,8 +17,7 @@ void count_tiles(TiledOps<Op>& list, const Plan& plan, bool dense_too, Tiles til
   if (plan.tuning.has_tasks()) return;
   parallel_for(length(plan.blocks), block_grain, [&](Index k) {
     const Block& block = plan.blocks[k];
-    const Front& front = plan.fronts[block.front];
-    if (!dense_too && plan.tuning.is_dense(front.pivots, front.updates())) return;
+    if (!dense_too && plan.tuning.is_dense(plan.fronts[block.front].pivots)) return;
     for (Index part = 0; part < list.per_block; ++part)
       list.tile_start[Count{k} * list.per_block + part + 1] = tiles(block, part);
   });

@@ -159,7 +159,7 @@ template <class T>
 struct TrsmOp {
   T* x;
   const T* block;
-  T* w;  // With the leading dimension of X.
+  T* w;  // With the leading dimension of X. If it is X itself, W is not kept.
   Index rows, n, x_ld, block_ld;
   Index position;
   Triangle triangle;

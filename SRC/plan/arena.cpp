@@ -203,13 +203,20 @@ class Layout {
     return small <= tuning.band_fronts;
   }
 
-  // Tasks multiply by D as they go, unless it has 2 x 2 blocks.
+  // Tasks multiply by D as they go, unless it has 2 x 2 blocks. The product for a dense front's update
+  // cannot.
   bool needs_scratch(const Front& front) const {
-    if (!plan_.tuning.has_tasks() || plan_.tuning.is_dense(front.pivots, front.updates())) return true;
+    if (plan_.tuning.is_dense(front.pivots) && front.updates() > 0) return true;
+    if (plan_.is_wide(front)) return false;
+    if (!plan_.tuning.has_tasks()) return true;
     const Array<PivotKind>& kinds = plan_.tree->kinds;
     return !kinds.empty() &&
            std::count(kinds.begin() + front.first, kinds.begin() + front.first + front.pivots,
                       PivotKind::pair_first) > 0;
+  }
+
+  Count scratch_size(const Front& front) const {
+    return plan_.is_wide(front) ? Count{front.update_ld} * front.pivots : lower_size(front, true);
   }
 
   void measure(Index k) {
@@ -242,7 +249,7 @@ class Layout {
     Count scratch = none;
     for (Index k = run.begin; k < run.end; ++k) {
       Placement& placement = placements_[k];
-      if (placement.has_scratch) scratch = std::max(scratch, placement.factor);
+      if (placement.has_scratch) scratch = std::max(scratch, scratch_size(plan_.fronts[k]));
       const Count offset =
           placement.padded ? round_up(plan_.factor_size, arena_alignment) : plan_.factor_size;
       plan_.factor_size = offset + std::exchange(placement.factor, offset);

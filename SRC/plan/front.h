@@ -35,7 +35,8 @@ ARBORLU_HD constexpr Integer left_out(Integer j, Packing packing) {
 //     update                  updates x updates
 //
 // A symmetric front uses lower triangles only. Its `upper` is scratch with the shape of `lower`, and holds
-// L D, conjugated if Hermitian. Where the kernels multiply by D themselves, `upper` equals `lower`.
+// L D, conjugated if Hermitian. A wide front's has the general shape, and holds only the rows of L21. Where
+// no scratch is needed, `upper` equals `lower`.
 struct Front {
   Count lower, upper, update;
   // The offset of its rows and columns in the tree's lists, and in every array parallel to those.

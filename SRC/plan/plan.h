@@ -1,6 +1,7 @@
 // A plan: every size, offset and index map that a factorization and its solves need.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "plan/front.h"
@@ -49,6 +50,19 @@ struct Plan {
   };
   std::vector<Spill> spills;  // One for each level, or none at all if the factors stay in the arena.
   Count spilled_size = 0;     // The scalars in host memory. A grid adds those of its shared fronts.
+
+  // Whether one of the front's pivots is null or 2 x 2.
+  bool has_special_pivots(const Front& front) const {
+    if (tree->kinds.empty()) return false;
+    const auto begin = tree->kinds.begin() + front.first;
+    return std::any_of(begin, begin + front.pivots, [](PivotKind kind) { return kind != PivotKind::single; });
+  }
+
+  // The vendors' kernels for a wide block are those of L U and Cholesky, with ordinary pivots.
+  bool is_wide(const Front& front) const {
+    return front.pivots >= tuning.wide_pivots && !has_special_pivots(front) &&
+           (symmetry == Symmetry::general || symmetry == Symmetry::definite);
+  }
 };
 
 }  // namespace arborlu::detail

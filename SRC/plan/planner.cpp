@@ -42,7 +42,7 @@ void describe_fronts(Plan& plan) {
     const Index f = plan.schedule.order[k], parent = tree.parent[f];
     const bool padded = tree.size(f) > plan.tuning.fused_sizes.back();
     const bool packed = plan.tuning.has_tasks() && is_symmetric(plan.symmetry) && parent != none &&
-                        !(padded && plan.tuning.is_dense(tree.pivots(f), tree.updates(f)));
+                        !(padded && plan.tuning.is_dense(tree.pivots(f)));
     plan.fronts[k] = {.lower = 0,
                       .upper = 0,
                       .update = 0,
@@ -105,19 +105,8 @@ void list_jobs(Plan& plan) {
   }
 }
 
-// Whether one of the front's pivots is null or 2 x 2, which the vendors' dense kernels cannot factor.
-bool has_special_pivots(const Tree& tree, const Front& front) {
-  if (tree.kinds.empty()) return false;
-  const auto begin = tree.kinds.begin() + front.first;
-  return std::any_of(begin, begin + front.pivots, [](PivotKind kind) { return kind != PivotKind::single; });
-}
-
 void cut_steps(Plan& plan, Batch& batch) {
-  // Only L U and Cholesky have dense kernels for a wide block.
-  const Front& longest = plan.fronts[batch.fronts.begin];
-  batch.wide = batch.kind == BatchKind::dense && longest.pivots >= plan.tuning.wide_pivots &&
-               !has_special_pivots(*plan.tree, longest) &&
-               (plan.symmetry == Symmetry::general || plan.symmetry == Symmetry::definite);
+  batch.wide = batch.kind == BatchKind::dense && plan.is_wide(plan.fronts[batch.fronts.begin]);
   const Index width = batch.wide ? plan.tuning.dense_block : plan.tuning.block;
   batch.steps.begin = length(plan.steps);
   for (Index t = 0;; ++t) {
@@ -126,8 +115,7 @@ void cut_steps(Plan& plan, Batch& batch) {
       const Front& front = plan.fronts[k];
       // The later fronts have no more pivots than this one.
       if (Count{t} * (width - 1) >= front.pivots) break;
-      const PivotKind* kinds =
-          has_special_pivots(*plan.tree, front) ? &plan.tree->kinds[front.first] : nullptr;
+      const PivotKind* kinds = plan.has_special_pivots(front) ? &plan.tree->kinds[front.first] : nullptr;
       const Block block =
           block_of_step(k, t, [&](Index i) { return step_boundary(i, width, front.pivots, kinds); });
       if (block.begin < block.end) plan.blocks.push_back(block);

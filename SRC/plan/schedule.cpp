@@ -190,7 +190,7 @@ class Classes {
     if (unit.fused)
       return static_cast<Index>(std::lower_bound(sizes.begin(), sizes.end(), unit.size) - sizes.begin());
     const Index pivots = tree_.pivots(unit.top);
-    if (tuning_.is_dense(pivots, tree_.updates(unit.top))) return count() - 1;
+    if (tuning_.is_dense(pivots)) return count() - 1;
     return first_batched_ + (pivots <= tuning_.block ? 0 : pivots <= 3 * tuning_.block ? 1 : 2);
   }
 

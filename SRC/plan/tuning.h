@@ -25,7 +25,6 @@ struct Tuning {
 
   Index block = 0;                 // Pivots in one step of a batched front.
   Index dense_pivots = unlimited;  // A front with this many pivots gets calls of its own.
-  Index dense_updates = 0;         // So long as it has this many other rows, or is wide.
   Index wide_pivots = unlimited;   // A front with this many pivots takes steps of dense_block.
   Index dense_block = 0;           // The pivots in one step of such a front.
 
@@ -39,9 +38,7 @@ struct Tuning {
 
   bool has_tasks() const { return warp_front > 0; }
 
-  bool is_dense(Index pivots, Index updates) const {
-    return pivots >= dense_pivots && (updates >= dense_updates || pivots >= wide_pivots);
-  }
+  bool is_dense(Index pivots) const { return pivots >= dense_pivots; }
 
   // Fronts above the subtrees are scheduled in this many groups, one after another, which saves workspace.
   Index groups = 1;

@@ -35,6 +35,7 @@ Figures measure_cudss(const GpuCase& data) {
                                                                    : CUDSS_MTYPE_SPD;
   const auto handle = make(cudssDestroy, cudssCreate);
   if (std::getenv("CUDSS_THREADING_LIB") != nullptr) check(cudssSetThreadingLayer(handle.get(), nullptr));
+  const double free_before = free_bytes();
   const auto config = make(cudssConfigDestroy, cudssConfigCreate);
   cudssData_t created = nullptr;
   check(cudssDataCreate(handle.get(), &created));
@@ -56,6 +57,7 @@ Figures measure_cudss(const GpuCase& data) {
   f.analysis = time(CUDSS_PHASE_ANALYSIS, 1);
   f.first_factor = time(CUDSS_PHASE_FACTORIZATION, 1);
   f.first_solve = time(CUDSS_PHASE_SOLVE, 1);
+  f.held_bytes = free_before - free_bytes();
   f.refactor = time(CUDSS_PHASE_FACTORIZATION, f.first_factor > 200 ? 1 : 5);
   f.solve = time(CUDSS_PHASE_SOLVE, 7);
   f.error = f.bare_error = data.take_error(1);

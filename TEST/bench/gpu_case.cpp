@@ -55,6 +55,12 @@ double GpuCase::take_error(int columns) const {
   return backward_error(problem, host, host_b_, columns);
 }
 
+double free_bytes() {
+  std::size_t free = 0, total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  return static_cast<double>(free);
+}
+
 double median_ms(int runs, const std::function<void()>& work) {
   std::vector<double> times(runs);
   for (double& time : times) {

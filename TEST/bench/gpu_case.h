@@ -34,7 +34,11 @@ struct Figures {
   double first_solve = 0, solve = 0, checked_solve = 0, many_solves = 0;
   double error = 0, bare_error = 0, refinements = 0;
   double flops = 0, factor_bytes = 0, peak_bytes = 0;
+  double held_bytes = 0;  // The fall of free_bytes() from before the analysis to after the first solve.
 };
+
+// What the driver has free on the GPU.
+double free_bytes();
 
 // Wall time with the GPU idle before and after.
 double median_ms(int runs, const std::function<void()>& work);

@@ -70,6 +70,7 @@ void profile(const Run& run, const Settings& settings) {
 }
 
 Figures measure(const GpuCase& data, const Settings& settings) {
+  const double free_before = free_bytes();
   const Run run(data);
   Figures f;
   run.set(ARBORLU_OPTION_MIXED, settings.mixed ? 1 : 0);
@@ -85,6 +86,7 @@ Figures measure(const GpuCase& data, const Settings& settings) {
   }
   f.first_factor = median_ms(1, [&] { run.factor(); });
   f.first_solve = median_ms(1, [&] { run.solve(1, true); });
+  f.held_bytes = free_before - free_bytes();
   f.search = 1e3 * run[ARBORLU_STAT_SECONDS_SEARCH];
   f.refactor = median_ms(f.first_factor > 500 ? 3 : 7, [&] { run.refactor(); });
   const int solves = f.first_solve > 100 ? 3 : 9;
@@ -108,9 +110,9 @@ Figures measure(const GpuCase& data, const Settings& settings) {
 }
 
 void print_row(const std::string& name, const Figures& f, const Settings& settings) {
-  fmt::print("{:<22}{:9.0f}{:8.1f}{:7.0f}{:9.2f}{:8.3f}{:8.3f}{:3.0f}{:8.2f}{:7.2f}{:8.0e}{:8.0e}", name,
-             f.analysis, f.first_factor, f.search, f.refactor, f.solve, f.checked_solve, f.refinements,
-             f.many_solves, f.peak_bytes / 1e9, f.error, f.bare_error);
+  fmt::print("{:<22}{:9.0f}{:8.1f}{:7.0f}{:9.2f}{:8.3f}{:8.3f}{:3.0f}{:8.2f}{:8.3f}{:8.3f}{:8.0e}{:8.0e}",
+             name, f.analysis, f.first_factor, f.search, f.refactor, f.solve, f.checked_solve, f.refinements,
+             f.many_solves, f.held_bytes / 1e9, f.peak_bytes / 1e9, f.error, f.bare_error);
   if (f.flops > 0)
     fmt::print("{:8.1f}{:6.0f}%{:6.0f}%", f.flops / f.refactor / 1e9,
                f.flops / f.refactor / 1e7 / settings.gemm_tflops,
@@ -119,19 +121,21 @@ void print_row(const std::string& name, const Figures& f, const Settings& settin
   std::fflush(stdout);
 }
 
-using Ratios = std::array<double, 5>;
+using Ratios = std::array<double, 7>;
 
 Ratios compare(const Figures& ours, const Figures& peer) {
   const auto whole = [](const Figures& f) { return f.analysis + f.first_factor + f.first_solve; };
-  return {peer.analysis / ours.analysis, whole(peer) / whole(ours), peer.refactor / ours.refactor,
-          peer.solve / ours.solve, peer.many_solves / ours.many_solves};
+  return {peer.analysis / ours.analysis,    whole(peer) / whole(ours),
+          peer.refactor / ours.refactor,    peer.solve / ours.solve,
+          peer.solve / ours.checked_solve,  peer.many_solves / ours.many_solves,
+          ours.held_bytes / peer.held_bytes};
 }
 
 void print_ratios(const char* title, const Ratios& r) {
   fmt::print(
-      "{:<22}analysis {:.1f}x, whole first solve {:.1f}x, refactor {:.1f}x, solve {:.1f}x, 64 columns "
-      "{:.1f}x\n",
-      title, r[0], r[1], r[2], r[3], r[4]);
+      "{:<22}analysis {:.1f}x, whole first solve {:.1f}x, refactor {:.2f}x, solve {:.2f}x, checked {:.2f}x, "
+      "64 columns {:.1f}x, in {:.2f} of its memory\n",
+      title, r[0], r[1], r[2], r[3], r[4], r[5], r[6]);
 }
 
 // CUDA loads each kernel at its first use, and cuBLAS and cuSOLVER choose theirs by size. So these are large
@@ -152,10 +156,11 @@ int run_suite(const Settings& settings) {
   if (settings.profile) prepare_timeline();
   warm_up(settings);
   fmt::print(
-      "{}; times in ms\n{:<22}{:>9}{:>8}{:>7}{:>9}{:>8}{:>8}{:>3}{:>8}{:>7}{:>8}{:>8}{:>8}{:>7}{:>7}\n",
-      card.name, "case", "analysis", "factor", "search", "refactor", "solve", "checked", "IR", "64 col", "GB",
-      "error", "bare", "TFLOP/s", "GEMM", "copy");
-  Ratios mean{1, 1, 1, 1, 1};
+      "{}; times in ms\n{:<22}{:>9}{:>8}{:>7}{:>9}{:>8}{:>8}{:>3}{:>8}{:>8}{:>8}{:>8}{:>8}{:>8}{:>7}{:>7}\n",
+      card.name, "case", "analysis", "factor", "search", "refactor", "solve", "checked", "IR", "64 col",
+      "held GB", "peak GB", "error", "bare", "TFLOP/s", "GEMM", "copy");
+  Ratios mean;
+  mean.fill(1);
   bool right = true;
   for (const std::string& name : settings.cases) {
     const GpuCase data(load(name));

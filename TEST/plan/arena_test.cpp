@@ -37,7 +37,8 @@ std::vector<Region> regions_of(const Plan& plan) {
     if (!is_symmetric(plan.symmetry))
       add("upper", front.upper, Count{front.update_ld} * front.pivots, copied);
     else if (front.upper != front.lower)
-      add("scratch", front.upper, Count{front.ld} * front.pivots, birth);
+      add("scratch", front.upper, Count{plan.is_wide(front) ? front.update_ld : front.ld} * front.pivots,
+          birth);
   }
   std::sort(regions.begin(), regions.end(),
             [](const Region& a, const Region& b) { return a.begin < b.begin; });

@@ -32,9 +32,12 @@ __device__ inline void mma(double& c0, double& c1, double& c2, double& c3, doubl
 #endif
 }
 
-// The tensor cores read only the first 11 bits of a float. This rounds it to those.
+// The tensor cores read only the first 11 bits of a float. This rounds those, and leaves anything in the
+// rest.
+__device__ inline float rounded(float x) { return __uint_as_float(__float_as_uint(x) + 0x1000); }
+
 __device__ inline float leading_bits(float x) {
-  return __uint_as_float((__float_as_uint(x) + 0x1000) & 0xffffe000);
+  return __uint_as_float(__float_as_uint(rounded(x)) & 0xffffe000);
 }
 
 __device__ inline void mma_leading(float& c0, float& c1, float& c2, float& c3, float a0, float a1, float b) {
@@ -43,17 +46,28 @@ __device__ inline void mma_leading(float& c0, float& c1, float& c2, float& c3, f
       : "r"(__float_as_uint(a0)), "r"(__float_as_uint(a1)), "r"(__float_as_uint(b)));
 }
 
+// A lane's entries of an operand for two steps along the inner dimension.
+template <class T>
+struct Steps {
+  T first, second;
+};
+
+__device__ inline void mma_two_steps(float& c0, float& c1, float& c2, float& c3, Steps<float> a0,
+                                     Steps<float> a1, Steps<float> b) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+      "{%0, %1, %2, %3};"
+      : "+f"(c0), "+f"(c1), "+f"(c2), "+f"(c3)
+      : "r"(__float_as_uint(a0.first)), "r"(__float_as_uint(a1.first)), "r"(__float_as_uint(a0.second)),
+        "r"(__float_as_uint(a1.second)), "r"(__float_as_uint(b.first)), "r"(__float_as_uint(b.second)));
+}
+
 // Each operand is split into its leading bits and the rest, and three of the four partial products give full
 // single precision. The tensor cores round their sums towards zero, which would build up along a row, so they
 // start from zero and C is added outside (Ootomo and Yokota, 2022).
 __device__ inline void mma(float& c0, float& c1, float& c2, float& c3, float a0, float a1, float b) {
   const float high0 = leading_bits(a0), high1 = leading_bits(a1), high = leading_bits(b);
   float d0 = 0, d1 = 0, d2 = 0, d3 = 0;
-  asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
-      "{%0, %1, %2, %3};"
-      : "+f"(d0), "+f"(d1), "+f"(d2), "+f"(d3)
-      : "r"(__float_as_uint(high0)), "r"(__float_as_uint(high1)), "r"(__float_as_uint(a0 - high0)),
-        "r"(__float_as_uint(a1 - high1)), "r"(__float_as_uint(b - high)), "r"(__float_as_uint(high)));
+  mma_two_steps(d0, d1, d2, d3, {high0, a0 - high0}, {high1, a1 - high1}, {b - high, high});
   mma_leading(d0, d1, d2, d3, high0, high1, high);
   c0 += d0;
   c1 += d1;
@@ -61,19 +75,34 @@ __device__ inline void mma(float& c0, float& c1, float& c2, float& c3, float a0,
   c3 += d3;
 }
 
-// A rough product of floats takes only their leading bits.
-template <bool rough = false, class T>
+template <class T>
 __device__ void multiply_add(T& c0, T& c1, T& c2, T& c3, T a0, T a1, T b) {
   if constexpr (is_complex<T>) {
-    multiply_add<rough>(c0.re, c1.re, c2.re, c3.re, a0.re, a1.re, b.re);
-    multiply_add<rough>(c0.im, c1.im, c2.im, c3.im, a0.re, a1.re, b.im);
-    multiply_add<rough>(c0.re, c1.re, c2.re, c3.re, a0.im, a1.im, -b.im);
-    multiply_add<rough>(c0.im, c1.im, c2.im, c3.im, a0.im, a1.im, b.re);
-  } else if constexpr (rough) {
-    mma_leading(c0, c1, c2, c3, leading_bits(a0), leading_bits(a1), leading_bits(b));
+    mma(c0.re, c1.re, c2.re, c3.re, a0.re, a1.re, b.re);
+    mma(c0.im, c1.im, c2.im, c3.im, a0.re, a1.re, b.im);
+    mma(c0.re, c1.re, c2.re, c3.re, a0.im, a1.im, -b.im);
+    mma(c0.im, c1.im, c2.im, c3.im, a0.im, a1.im, b.re);
   } else {
     mma(c0, c1, c2, c3, a0, a1, b);
   }
+}
+
+// A rough product takes only the leading bits of its operands.
+__device__ inline void multiply_add_roughly(float& c0, float& c1, float& c2, float& c3, Steps<float> a0,
+                                            Steps<float> a1, Steps<float> b) {
+  mma_two_steps(c0, c1, c2, c3, {rounded(a0.first), rounded(a0.second)},
+                {rounded(a1.first), rounded(a1.second)}, {rounded(b.first), rounded(b.second)});
+}
+
+template <class T>
+__device__ void multiply_add_roughly(Complex<T>& c0, Complex<T>& c1, Complex<T>& c2, Complex<T>& c3,
+                                     Steps<Complex<T>> a0, Steps<Complex<T>> a1, Steps<Complex<T>> b) {
+  const auto re = [](Steps<Complex<T>> x) { return Steps<T>{x.first.re, x.second.re}; };
+  const auto im = [](Steps<Complex<T>> x) { return Steps<T>{x.first.im, x.second.im}; };
+  multiply_add_roughly(c0.re, c1.re, c2.re, c3.re, re(a0), re(a1), re(b));
+  multiply_add_roughly(c0.im, c1.im, c2.im, c3.im, re(a0), re(a1), im(b));
+  multiply_add_roughly(c0.re, c1.re, c2.re, c3.re, im(a0), im(a1), {-b.first.im, -b.second.im});
+  multiply_add_roughly(c0.im, c1.im, c2.im, c3.im, im(a0), im(a1), re(b));
 }
 
 using ComplexDouble = Complex<double>;

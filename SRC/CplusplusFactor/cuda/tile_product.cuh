@@ -71,20 +71,32 @@ class TileProduct {
                : 0;
   }
 
+  // A step takes four columns, and a rough product takes two steps at once.
   template <bool rough, bool scales>
   __device__ void multiply(Square<T>& sum, const T* a, const T* b, int column) const {
 #pragma unroll
-    for (int k = 0; k < depth; k += 4, a += 4 * pitch, b += 4 * pitch) {
-      T left[Square<T>::rows];
+    for (int k = 0; k < depth; k += rough ? 8 : 4) {
+      const auto of_a = [&](int i, int line) {
+        return scales ? a[8 * i + line * pitch] * -b[(line + 1) * pitch - 1] : -a[8 * i + line * pitch];
+      };
+      const auto of_b = [&](int j, int line) {
+        return conjugate_if(scales && conjugates_b_, b[column + 4 * j + line * pitch]);
+      };
+      Steps<T> left[Square<T>::rows];
 #pragma unroll
-      for (int i = 0; i < Square<T>::rows; ++i) left[i] = scales ? a[8 * i] * -b[pitch - 1] : -a[8 * i];
+      for (int i = 0; i < Square<T>::rows; ++i) left[i] = {of_a(i, k), rough ? of_a(i, k + 4) : T(0)};
 #pragma unroll
       for (int j = 0; j < Square<T>::columns; j += 2) {
-        const T right = conjugate_if(scales && conjugates_b_, b[column + 4 * j]);
+        const Steps<T> right{of_b(j, k), rough ? of_b(j, k + 4) : T(0)};
 #pragma unroll
-        for (int i = 0; i < Square<T>::rows; i += 2)
-          multiply_add<rough>(sum.c[i][j], sum.c[i][j + 1], sum.c[i + 1][j], sum.c[i + 1][j + 1], left[i],
-                              left[i + 1], right);
+        for (int i = 0; i < Square<T>::rows; i += 2) {
+          auto &top = sum.c[i], &bottom = sum.c[i + 1];
+          if constexpr (rough)
+            multiply_add_roughly(top[j], top[j + 1], bottom[j], bottom[j + 1], left[i], left[i + 1], right);
+          else
+            multiply_add(top[j], top[j + 1], bottom[j], bottom[j + 1], left[i].first, left[i + 1].first,
+                         right.first);
+        }
       }
     }
   }

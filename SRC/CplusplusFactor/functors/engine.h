@@ -92,6 +92,19 @@ struct DivideByPivots {
   }
 };
 
+// Makes some columns of W, which is the conjugate of L D, from those of a Cholesky factor.
+template <class T>
+struct MultiplyByPivots {
+  static constexpr int maxima = 0;
+  Columns<const T> l;
+  const T* pivots;
+  Columns<T> w;
+
+  ARBORLU_HD void operator()(Index i, Index j, Maxima& /*out*/) const {
+    w(i, j) = conjugate(l(i, j)) * real_part(pivots[j]);
+  }
+};
+
 // A null list stands for 0, 1, 2, ...
 ARBORLU_HD inline Index listed(const Index* list, Index k) { return list ? list[k] : k; }
 
