@@ -138,8 +138,8 @@ void print_ratios(const char* title, const Ratios& r) {
       title, r[0], r[1], r[2], r[3], r[4], r[5], r[6]);
 }
 
-// CUDA loads each kernel at its first use, and cuBLAS and cuSOLVER choose theirs by size. So these are large
-// enough for wide fronts.
+// CUDA loads each kernel at its first use. Only the last case has a front that is wide enough for cuBLAS and
+// cuSOLVER.
 void warm_up(const Settings& settings) {
   for (const char* name : {"cd3d-60", "helm3d-56", "spd3d-64:spd", "stokes3d-12", "kkt-2000:symmetric"}) {
     const GpuCase data(load(name));
@@ -148,6 +148,11 @@ void warm_up(const Settings& settings) {
     measure(data, plain);
     if (settings.cudss) measure_cudss(data);
   }
+  const GpuCase wide(load("cd3d-100"), 1);
+  const Run run(wide);
+  run.set(ARBORLU_OPTION_MIXED, settings.mixed ? 1 : 0);
+  run.analyse();
+  run.factor();
 }
 
 int run_suite(const Settings& settings) {

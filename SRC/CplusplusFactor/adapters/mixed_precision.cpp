@@ -130,10 +130,10 @@ class MixedEngine final : public Engine<T> {
       : backend_(backend),
         narrow_backend_(make_backend<Narrow<T>>(backend.device(), tile)),
         engine_(make_engine(*narrow_backend_, grid, tile, compression)) {
-    // A tighter tolerance would be lost in the errors of TF32. So would any in a wave problem, whose pivots
-    // magnify them, and most complex matrices are of that kind.
+    // A tighter tolerance would be lost in the errors of TF32. The pivots of a wave problem magnify those
+    // errors, and most complex matrices are of that kind.
     constexpr double tf32_error = 1e-4;
-    const bool tolerates_tf32 = compression == 0 || (compression >= tf32_error && !is_complex<T>);
+    const bool tolerates_tf32 = !is_complex<T> && (compression == 0 || compression >= tf32_error);
     if (backend.device().is_gpu() && tolerates_tf32) cuda::allow_tf32(*narrow_backend_);
   }
 

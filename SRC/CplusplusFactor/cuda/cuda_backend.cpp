@@ -20,7 +20,7 @@ Tuning gpu_tuning(const CudaDevice& device) {
   Tuning tuning;
   tuning.fused_sizes.assign(fused_sizes.begin(), fused_sizes.begin() + fused_classes<T>);
   tuning.block = tile_side;
-  tuning.dense_pivots = 3072;  // Tasks factor a smaller front sooner than cuSOLVER and cuBLAS do.
+  tuning.dense_pivots = 6144;  // Tasks factor a smaller front sooner than cuSOLVER and cuBLAS do.
   tuning.wide_pivots = tuning.dense_pivots;
   tuning.dense_block = 1024;
   tuning.gemm_tile = {tile_side, tile_side};

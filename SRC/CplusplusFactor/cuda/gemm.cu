@@ -25,13 +25,15 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles<T>)
                     op.n - corner.column};
   const int b_step = op.b_transposed ? op.b_ld : 1;
   const TileProduct<T, false> product(
-      dynamic_shared<T>(), {op.a + corner.row, op.a_ld, c.rows, false},
-      {op.b + Count{corner.column} * b_step, op.b_ld, c.columns, op.b_transposed});
+      dynamic_shared<T>(), {op.a + corner.row, op.a_ld, c.rows, layout_of<T>(op.a_ld, false)},
+      {op.b + Count{corner.column} * b_step, op.b_ld, c.columns, layout_of<T>(op.b_ld, op.b_transposed)});
   product.start({0, op.k});
   Square<T> sum;
   sum.load(c);
-  product.subtract_from(sum, {0, op.k},
-                        !op.lower || corner.row + sum.first_row() >= corner.column + sum.first_column());
+  product.subtract_from(
+      sum, {0, op.k},
+      sum.first_row() < c.rows && sum.first_column() < c.columns &&
+          (!op.lower || corner.row + sum.first_row() >= corner.column + sum.first_column()));
   sum.store(c);
 }
 

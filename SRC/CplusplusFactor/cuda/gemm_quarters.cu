@@ -57,11 +57,13 @@ class Operands {
 
   __device__ void subtract_from(Patch<T>& sum) const {
 #pragma unroll
-    for (int s = 0; s < steps; ++s)
+    for (int s = 0; s < steps; s += 2) {
+      const auto of = [&](const T(&x)[steps][2], int half) { return Steps<T>{x[s][half], x[s + 1][half]}; };
 #pragma unroll
       for (int j = 0; j < Patch<T>::columns; j += 2)
-        multiply_add(sum.c[0][j], sum.c[0][j + 1], sum.c[1][j], sum.c[1][j + 1], -a_[s][0], -a_[s][1],
-                     b_[s][j / 2]);
+        multiply_add(sum.c[0][j], sum.c[0][j + 1], sum.c[1][j], sum.c[1][j + 1], -of(a_, 0), -of(a_, 1),
+                     of(b_, j / 2));
+    }
   }
 
  private:

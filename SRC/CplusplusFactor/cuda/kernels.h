@@ -19,9 +19,11 @@ constexpr Index warp_front = 32;
 template <class T>
 constexpr int fused_classes = sizeof(T) <= 8 ? 6 : 4;
 
-// How many tiles a multiprocessor works on at once.
+// How many tiles a multiprocessor works on at once. The registers of their sums decide it.
 template <class T>
-constexpr int resident_tiles = sizeof(T) > 8 ? 2 : 4;
+constexpr int resident_tiles = sizeof(T) > 8   ? 2
+                               : is_complex<T> ? 3
+                                               : 4;
 
 template <class T>
 void run_marshaller(Queue queue, Index count, const Marshaller<T>& functor);
@@ -54,7 +56,7 @@ void multiply_tiles(Queue queue, TileList<GemmOp<T>> list, const GemmOp<T>& op);
 
 void sort_slots(Queue queue, const SlotSort& sort);
 
-// If `rough`, long single-precision products round their operands to 11 bits, as cuBLAS's TF32 mode does.
+// If `rough`, long products of real floats round their operands to 11 bits, as cuBLAS's TF32 mode does.
 template <class T>
 void run_tasks(Queue queue, const FrontView<T>& view, const TaskView<T>& list, bool rough);
 

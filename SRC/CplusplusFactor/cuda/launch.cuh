@@ -81,10 +81,16 @@ __device__ T* offset(T* pointer, int count, int step) {
 
 __device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }
 
-// Returns the number, which is below `bound`, in a way that the optimizer cannot see through. Values derived
-// from it are then computed again where they are needed, and do not occupy registers across a loop.
-__device__ inline int anew(int number, int bound) {
+// Returns the number in a way that the optimizer cannot see through.
+__device__ inline int opaque(int number) {
   asm volatile("" : "+r"(number));
+  return number;
+}
+
+// The same for a number below `bound`. Values derived from it are then computed again where they are needed,
+// and do not occupy registers across a loop.
+__device__ inline int anew(int number, int bound) {
+  number = opaque(number);
   __builtin_assume(number >= 0 && number < bound);
   return number;
 }

@@ -130,43 +130,40 @@ class Scatter {
     const Index* const column_map = view_.column_map + piece.list + piece.shift + first.column;
     const T* const from = view_.arena + piece.update + first.row + team.row(0);
     const auto skipped = [&](int j) { return left_out<unsigned>(piece.first_column + j, piece.packing); };
+    // An entry is there if its row is at least its column's top. That one comparison covers both edges of the
+    // piece and the diagonal.
+    int own_rows[Rows];
 #pragma unroll
-    for (int i = 0; i < Rows; ++i) share.rows[i] = team.row(i) < rows ? row_map[team.row(i)] : none;
+    for (int i = 0; i < Rows; ++i) {
+      own_rows[i] = opaque(team.row(i) < rows ? team.row(i) : none);
+      share.rows[i] = own_rows[i] >= 0 ? row_map[team.row(i)] : none;
+    }
 #pragma unroll
     for (int j = 0; j < Columns; ++j) {
       const bool present = team.column(j) < columns;
-      const int column = first.column + team.column(j),
-                top = symmetric ? column + piece.shift - first.row : 0;
+      const int column = first.column + team.column(j);
+      const int top = opaque(!present ? rows : symmetric ? max(column + piece.shift - first.row, 0) : 0);
       share.columns[j] = present ? column_map[team.column(j)] : none;
-      const T* const line =
-          from + (column * piece.ld - (symmetric ? static_cast<int>(skipped(column) - skipped(0)) : 0));
+      const T* const line = offset(
+          from, column * piece.ld - (symmetric ? static_cast<int>(skipped(column) - skipped(0)) : 0), 1);
 #pragma unroll
-      for (int i = 0; i < Rows; ++i)
-        share.values[i][j] =
-            present && team.row(i) < rows && team.row(i) >= top ? line[i * Team::down] : T(0);
+      for (int i = 0; i < Rows; ++i) share.values[i][j] = own_rows[i] >= top ? line[i * Team::down] : T(0);
     }
   }
 
   template <int Rows, int Columns>
   __device__ void add_share(Share<Rows, Columns>& share) const {
-    T* const origin = to_.entries - to_.corner.row;
-    const auto for_places = [&](int j, auto visit) {
+    T* const origin = to_.entries - to_.corner.row - to_.corner.column * to_.pitch;
+#pragma unroll
+    for (int j = 0; j < Columns; ++j) {
+      if (share.columns[j] < 0) break;
+      T* const line = origin + share.columns[j] * to_.pitch;
 #pragma unroll
       for (int i = 0; i < Rows; ++i)
-        if ((share.rows[i] | share.columns[j]) >= 0)
-          visit(share.values[i][j],
-                origin[share.rows[i] + (share.columns[j] - to_.corner.column) * to_.pitch]);
-    };
-    constexpr int together = Columns < 4 ? Columns : 4;  // Columns whose reads of the target overlap.
+        if (share.rows[i] >= 0) share.values[i][j] += line[share.rows[i]];
 #pragma unroll
-    for (int first = 0; first < Columns; first += together) {
-      if (first > 0 && share.columns[first] < 0) break;
-#pragma unroll
-      for (int j = first; j < first + together; ++j)
-        for_places(j, [](T& value, const T& sum) { value += sum; });
-#pragma unroll
-      for (int j = first; j < first + together; ++j)
-        for_places(j, [](const T& value, T& sum) { sum = value; });
+      for (int i = 0; i < Rows; ++i)
+        if (share.rows[i] >= 0) line[share.rows[i]] = share.values[i][j];
     }
   }
 

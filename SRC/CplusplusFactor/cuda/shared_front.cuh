@@ -140,20 +140,21 @@ class SharedFront {
       }
     }
     const auto subtract = [&](int first) {
-      const int k = first + lane.t;
-      const bool has = k < inner.end;
-      const T a0 = has ? -rows[0][k * across] : T(0), a1 = has ? -rows[1][k * across] : T(0);
+      const auto steps = [&](const T* line, int step) {
+        const int k = first + lane.t;
+        return Steps<T>{k < inner.end ? line[k * step] : T(0),
+                        k + 4 < inner.end ? line[(k + 4) * step] : T(0)};
+      };
+      const Steps<T> a0 = -steps(rows[0], across), a1 = -steps(rows[1], across);
 #pragma unroll
       for (int j = 0; j < Groups; ++j)
-        multiply_add(c[j][0], c[j][1], c[j][2], c[j][3], a0, a1, has ? columns[j][k * down] : T(0));
+        multiply_add(c[j][0], c[j][1], c[j][2], c[j][3], a0, a1, steps(columns[j], down));
     };
     if constexpr (brief) {
-      if (inner.end == 0) return;
-      subtract(inner.begin);
-      subtract(inner.begin + 4);
+      if (inner.end > 0) subtract(inner.begin);
     } else {
-#pragma unroll 4
-      for (int first = inner.begin; first < inner.end; first += 4) subtract(first);
+#pragma unroll(Groups == 1 ? 2 : 1)
+      for (int first = inner.begin; first < inner.end; first += 8) subtract(first);
     }
   }
 

@@ -20,13 +20,12 @@ struct Octet {
 
   // Subtracts the factor's octet times the known rows.
   __device__ void subtract(const T* factor, const Octet& known, Lane lane) {
-#pragma unroll
-    for (int h = 0; h < 2; ++h) {
-      const T entry = factor[(2 * lane.t + h) * pitch + lane.g];
-      const Pair<T> x = known.row[h];
-      mma(row[0].re, row[1].re, row[0].im, row[1].im, x.re, x.im, -real_part(entry));
-      if constexpr (is_complex<T>) mma(row[0].re, row[1].re, row[0].im, row[1].im, x.im, -x.re, entry.im);
-    }
+    using Part = Steps<Real<T>>;
+    const T even = factor[2 * lane.t * pitch + lane.g], odd = factor[(2 * lane.t + 1) * pitch + lane.g];
+    const Part re{known.row[0].re, known.row[1].re}, im{known.row[0].im, known.row[1].im};
+    multiply_add(row[0].re, row[1].re, row[0].im, row[1].im, re, im, -Part{real_part(even), real_part(odd)});
+    if constexpr (is_complex<T>)
+      multiply_add(row[0].re, row[1].re, row[0].im, row[1].im, im, -re, Part{even.im, odd.im});
   }
 
   // Solves with an octet that is lower triangular going forward, and upper going backward. `scale` has the

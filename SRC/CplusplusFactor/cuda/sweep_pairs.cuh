@@ -55,7 +55,7 @@ __device__ Pair<T> minus_multiple(Pair<T> c, T a, Pair<T> x) {
 template <class R>
 __device__ void copy_pair(Complex<R>* to, const Complex<R>* from, bool wanted) {
   if constexpr (sizeof(Complex<R>) == 16)
-    copy_wide_async(to, from, wanted ? 16 : 0);
+    copy_wide_async(to, from, wanted);
   else
     copy_async(to, from, wanted);
 }

@@ -15,8 +15,7 @@ using BlockTeam = Team<16, 8>;
 using WarpTeam = Team<8, 4>;
 
 constexpr int tile_pitch = front_pitch(tile_side);
-constexpr Index rough_depth =
-    256;  // Shorter products are bound by memory, and gain nothing from being rough.
+constexpr Index rough_depth = 256;  // Shorter products gain too little from being rough.
 
 // This follows the briefs in shared memory. The tile or the front comes next, and later gives way to a
 // product's operands or a triangle.
@@ -302,20 +301,21 @@ class BlockRunner {
                                             : f.upper + task_.column - (in_upper ? f.pivots : 0));
       op.b_ld = in_upper ? f.update_ld : f.ld;
     }
-    __builtin_assume(op.a_ld % 4 == 0 && op.b_ld % 4 == 0);
     const bool scales = symmetric && f.upper == f.lower;
-    return {header().entries(),
-            {op.a, op.a_ld, task_.rows, false},
-            {op.b, op.b_ld, task_.columns, !symmetric && op.b_transposed},
-            scales ? view_.pivoting.diagonal + f.first : nullptr,
-            scales && is_hermitian(view_.pivoting.symmetry)};
+    return {
+        header().entries(),
+        {op.a, op.a_ld, task_.rows, Layout::words},
+        {op.b, op.b_ld, task_.columns, !symmetric && op.b_transposed ? Layout::transposed : Layout::words},
+        scales ? view_.pivoting.diagonal + f.first : nullptr,
+        scales && is_hermitian(view_.pivoting.symmetry)};
   }
 
   // Takes as many pivots at a time as have arrived.
   __device__ void subtract_products(Square<T>& sum, const Front& f) const {
     constexpr int chunk = TileProduct<T, symmetric>::depth;
     const TileProduct<T, symmetric> product = product_for(f);
-    const bool wanted = !symmetric || task_.row > task_.column || sum.first_row() >= sum.first_column();
+    const bool wanted = sum.first_row() < task_.rows && sum.first_column() < task_.columns &&
+                        (!symmetric || task_.row > task_.column || sum.first_row() >= sum.first_column());
     const Index depth = this->depth();
 #pragma unroll 1
     for (Index done = 0; done < depth;) {
@@ -323,10 +323,7 @@ class BlockRunner {
       __syncthreads();
       const Range inner{done, header().arrived};
       product.start(inner);
-      if (is_single<T> && rough_ && depth >= rough_depth)
-        product.template subtract_from<is_single<T>>(sum, inner, wanted);
-      else
-        product.subtract_from(sum, inner, wanted);
+      product.subtract_from(sum, inner, wanted, rough_ && depth >= rough_depth);
       done = inner.end;
     }
   }
@@ -356,10 +353,9 @@ class BlockRunner {
   __device__ void solve(const Front& f) const {
     const bool of_upper = !symmetric && task_.row < task_.column;
     const TrsmOp<T>& op = brief_.panel;
-    const int lines = of_upper ? task_.columns : task_.rows;
     Rows<T> x;
     x.for_entries([&](T& entry, int row, int column) {
-      entry = row >= lines || column >= op.n ? T(0) : of_upper ? tile(column, row) : tile(row, column);
+      entry = column >= op.n ? T(0) : of_upper ? tile(column, row) : tile(row, column);
     });
     const auto await_diagonal = [&](int pivots) {
       if (header().diagonal_arrived < op.n)
@@ -370,8 +366,8 @@ class BlockRunner {
     };
     if (fresh_thread() == 0) {
       await_diagonal(min(op.n, half_side));
-      header().rows = {max(task_.row, task_.column) - (is_in_upper() ? f.pivots : depth() + op.n), lines,
-                       header().diagonal_arrived < op.n};
+      header().rows = {max(task_.row, task_.column) - (is_in_upper() ? f.pivots : depth() + op.n),
+                       of_upper ? task_.columns : task_.rows, header().diagonal_arrived < op.n};
     }
     __syncthreads();
     auto& triangle = *reinterpret_cast<SharedTriangle<T>*>(header().entries());

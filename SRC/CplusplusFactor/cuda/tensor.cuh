@@ -1,7 +1,8 @@
 // Products on the tensor cores, in the precision of their operands.
 //
-// In a warp, lane 4 g + t holds A(g, t) and B(t, g) of each 8 x 4 and 4 x 8 operand. Of the product it
-// holds C(g, 2 t) and C(g, 2 t + 1).
+// One call adds the product of a 16 x 8 A and an 8 x 8 B to C, in two steps of four along the inner
+// dimension. In each step, lane 4 g + t of the warp holds A(g, t), A(g + 8, t) and B(t, g). Of C it holds the
+// entries 2 t and 2 t + 1 of the rows g and g + 8.
 #pragma once
 
 #include "CplusplusFactor/cuda/launch.cuh"
@@ -13,47 +14,42 @@ struct Lane {
   int warp = thread / warp_size, g = thread % warp_size / 4, t = thread % 4;
 };
 
-// C += A B for an 8 x 8 C.
-__device__ inline void mma(double& c0, double& c1, double a, double b) {
-  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-      : "+d"(c0), "+d"(c1)
-      : "d"(a), "d"(b));
-}
-
-// The same for two of them, one above the other, which Hopper does in one instruction.
-__device__ inline void mma(double& c0, double& c1, double& c2, double& c3, double a0, double a1, double b) {
-#if __CUDA_ARCH__ >= 900
-  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-      : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)
-      : "d"(a0), "d"(a1), "d"(b));
-#else
-  mma(c0, c1, a0, b);
-  mma(c2, c3, a1, b);
-#endif
-}
-
-// The tensor cores read only the first 11 bits of a float. This rounds those, and leaves anything in the
-// rest.
-__device__ inline float rounded(float x) { return __uint_as_float(__float_as_uint(x) + 0x1000); }
-
-__device__ inline float leading_bits(float x) {
-  return __uint_as_float(__float_as_uint(rounded(x)) & 0xffffe000);
-}
-
-__device__ inline void mma_leading(float& c0, float& c1, float& c2, float& c3, float a0, float a1, float b) {
-  asm("mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-      : "+f"(c0), "+f"(c1), "+f"(c2), "+f"(c3)
-      : "r"(__float_as_uint(a0)), "r"(__float_as_uint(a1)), "r"(__float_as_uint(b)));
-}
-
-// A lane's entries of an operand for two steps along the inner dimension.
+// A lane's entries of an operand for the two steps.
 template <class T>
 struct Steps {
   T first, second;
+
+  __device__ Steps operator-() const { return {-first, -second}; }
+  template <class Part>
+  __device__ auto each(Part part) const {
+    return Steps<decltype(part(first))>{part(first), part(second)};
+  }
 };
 
-__device__ inline void mma_two_steps(float& c0, float& c1, float& c2, float& c3, Steps<float> a0,
-                                     Steps<float> a1, Steps<float> b) {
+// Before Hopper, an instruction takes one step for eight rows.
+__device__ inline void mma(double& c0, double& c1, double& c2, double& c3, Steps<double> a0, Steps<double> a1,
+                           Steps<double> b) {
+#if __CUDA_ARCH__ >= 900
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+      "{%0, %1, %2, %3};"
+      : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)
+      : "d"(a0.first), "d"(a1.first), "d"(a0.second), "d"(a1.second), "d"(b.first), "d"(b.second));
+#else
+  const auto step = [](double& even, double& odd, double left, double right) {
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+        : "+d"(even), "+d"(odd)
+        : "d"(left), "d"(right));
+  };
+  step(c0, c1, a0.first, b.first);
+  step(c2, c3, a1.first, b.first);
+  step(c0, c1, a0.second, b.second);
+  step(c2, c3, a1.second, b.second);
+#endif
+}
+
+// The tensor cores read only the first 11 bits of a float.
+__device__ inline void mma_leading(float& c0, float& c1, float& c2, float& c3, Steps<float> a0,
+                                   Steps<float> a1, Steps<float> b) {
   asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
       "{%0, %1, %2, %3};"
       : "+f"(c0), "+f"(c1), "+f"(c2), "+f"(c3)
@@ -61,55 +57,48 @@ __device__ inline void mma_two_steps(float& c0, float& c1, float& c2, float& c3,
         "r"(__float_as_uint(a1.second)), "r"(__float_as_uint(b.first)), "r"(__float_as_uint(b.second)));
 }
 
+// Rounds those bits, and leaves anything in the rest.
+__device__ inline float rounded(float x) { return __uint_as_float(__float_as_uint(x) + 0x1000); }
+
 // Each operand is split into its leading bits and the rest, and three of the four partial products give full
-// single precision. The tensor cores round their sums towards zero, which would build up along a row, so they
-// start from zero and C is added outside (Ootomo and Yokota, 2022).
-__device__ inline void mma(float& c0, float& c1, float& c2, float& c3, float a0, float a1, float b) {
-  const float high0 = leading_bits(a0), high1 = leading_bits(a1), high = leading_bits(b);
-  float d0 = 0, d1 = 0, d2 = 0, d3 = 0;
-  mma_two_steps(d0, d1, d2, d3, {high0, a0 - high0}, {high1, a1 - high1}, {b - high, high});
-  mma_leading(d0, d1, d2, d3, high0, high1, high);
-  c0 += d0;
-  c1 += d1;
-  c2 += d2;
-  c3 += d3;
+// single precision (Ootomo and Yokota, 2022).
+__device__ inline void mma(float& c0, float& c1, float& c2, float& c3, Steps<float> a0, Steps<float> a1,
+                           Steps<float> b) {
+  const auto high = [](float x) { return __uint_as_float(__float_as_uint(rounded(x)) & 0xffffe000); };
+  const auto low = [&](float x) { return x - high(x); };
+  mma_leading(c0, c1, c2, c3, a0.each(low), a1.each(low), b.each(high));
+  mma_leading(c0, c1, c2, c3, a0.each(high), a1.each(high), b.each(low));
+  mma_leading(c0, c1, c2, c3, a0.each(high), a1.each(high), b.each(high));
 }
 
-template <class T>
-__device__ void multiply_add(T& c0, T& c1, T& c2, T& c3, T a0, T a1, T b) {
-  if constexpr (is_complex<T>) {
-    mma(c0.re, c1.re, c2.re, c3.re, a0.re, a1.re, b.re);
-    mma(c0.im, c1.im, c2.im, c3.im, a0.re, a1.re, b.im);
-    mma(c0.re, c1.re, c2.re, c3.re, a0.im, a1.im, -b.im);
-    mma(c0.im, c1.im, c2.im, c3.im, a0.im, a1.im, b.re);
+template <class R>
+__device__ void mma(Complex<R>& c0, Complex<R>& c1, Complex<R>& c2, Complex<R>& c3, Steps<Complex<R>> a0,
+                    Steps<Complex<R>> a1, Steps<Complex<R>> b) {
+  const auto re = [](Complex<R> x) { return x.re; };
+  const auto im = [](Complex<R> x) { return x.im; };
+  mma(c0.re, c1.re, c2.re, c3.re, a0.each(re), a1.each(re), b.each(re));
+  mma(c0.im, c1.im, c2.im, c3.im, a0.each(re), a1.each(re), b.each(im));
+  mma(c0.re, c1.re, c2.re, c3.re, a0.each(im), a1.each(im), -b.each(im));
+  mma(c0.im, c1.im, c2.im, c3.im, a0.each(im), a1.each(im), b.each(re));
+}
+
+// The tensor cores round their sums of floats towards zero, which would build up along a row. So those start
+// from zero, and C is added outside. A rough product, of real floats, has neither that nor the split.
+template <bool rough = false, class T>
+__device__ void multiply_add(T& c0, T& c1, T& c2, T& c3, Steps<T> a0, Steps<T> a1, Steps<T> b) {
+  if constexpr (rough) {
+    const auto near = [](float x) { return rounded(x); };
+    mma_leading(c0, c1, c2, c3, a0.each(near), a1.each(near), b.each(near));
+  } else if constexpr (is_single<T>) {
+    T d0 = 0, d1 = 0, d2 = 0, d3 = 0;
+    mma(d0, d1, d2, d3, a0, a1, b);
+    c0 += d0;
+    c1 += d1;
+    c2 += d2;
+    c3 += d3;
   } else {
     mma(c0, c1, c2, c3, a0, a1, b);
   }
-}
-
-// A rough product takes only the leading bits of its operands.
-__device__ inline void multiply_add_roughly(float& c0, float& c1, float& c2, float& c3, Steps<float> a0,
-                                            Steps<float> a1, Steps<float> b) {
-  mma_two_steps(c0, c1, c2, c3, {rounded(a0.first), rounded(a0.second)},
-                {rounded(a1.first), rounded(a1.second)}, {rounded(b.first), rounded(b.second)});
-}
-
-template <class T>
-__device__ void multiply_add_roughly(Complex<T>& c0, Complex<T>& c1, Complex<T>& c2, Complex<T>& c3,
-                                     Steps<Complex<T>> a0, Steps<Complex<T>> a1, Steps<Complex<T>> b) {
-  const auto re = [](Steps<Complex<T>> x) { return Steps<T>{x.first.re, x.second.re}; };
-  const auto im = [](Steps<Complex<T>> x) { return Steps<T>{x.first.im, x.second.im}; };
-  multiply_add_roughly(c0.re, c1.re, c2.re, c3.re, re(a0), re(a1), re(b));
-  multiply_add_roughly(c0.im, c1.im, c2.im, c3.im, re(a0), re(a1), im(b));
-  multiply_add_roughly(c0.re, c1.re, c2.re, c3.re, im(a0), im(a1), {-b.first.im, -b.second.im});
-  multiply_add_roughly(c0.im, c1.im, c2.im, c3.im, im(a0), im(a1), re(b));
-}
-
-using ComplexDouble = Complex<double>;
-
-__device__ inline void mma(ComplexDouble& c0, ComplexDouble& c1, ComplexDouble a, ComplexDouble b) {
-  mma(c0.re, c1.re, c0.im, c1.im, a.re, a.im, b.re);
-  mma(c0.re, c1.re, c0.im, c1.im, -a.im, a.re, b.im);
 }
 
 constexpr int tile_threads = 128;
@@ -184,12 +173,13 @@ __device__ void copy_async(T* to, const T* from, bool wanted) {
       : "memory");
 }
 
-// The same for 16 aligned bytes, of which the first `bytes` are wanted. These bypass the L1 cache.
-__device__ inline void copy_wide_async(void* to, const void* from, int bytes) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], %2, %3;" ::"r"(
-                   static_cast<unsigned>(__cvta_generic_to_shared(to))),
-               "l"(from), "n"(16), "r"(bytes)
-               : "memory");
+// The same for 16 aligned bytes, which bypass the L1 cache.
+__device__ inline void copy_wide_async(void* to, const void* from, bool wanted) {
+  asm volatile(
+      "{ .reg .pred skip; setp.eq.s32 skip, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, skip; }" ::"r"(
+          static_cast<unsigned>(__cvta_generic_to_shared(to))),
+      "l"(from), "r"(int{wanted})
+      : "memory");
 }
 
 }  // namespace arborlu::detail::cuda

@@ -56,69 +56,54 @@ struct SharedTriangle {
   }
 };
 
-// Eight columns at a time are solved by shuffles within each four lanes, and applied to the later ones by the
-// tensor cores. Taking the even and then the odd ones of the eight makes the accumulator's layout that of an
-// operand.
-template <int Half, bool unit, class T>
-__device__ void substitute(Rows<T>& x, const SharedTriangle<T>& r, Index n) {
+// A lane's entries of eight columns: two rows, each with an even column and the odd one after it.
+template <class T>
+struct Eight {
+  T entry[2][2];
+};
+
+// Solves the columns from `first` on that lead x, by shuffles within each four lanes.
+template <bool unit, class T>
+__device__ Eight<T> substitute(const Rows<T>& x, const SharedTriangle<T>& r, int first) {
   constexpr int pitch = SharedTriangle<T>::pitch;
-  const Lane& lane = x.lane;
+  const int column = first + 2 * x.lane.t;
+  const T* const above = r.above + first * pitch + column;
+  Eight<T> solved;
+  // Dividing these columns of X and of R by the diagonal first keeps that out of the chain of shuffles.
+  const T scale[2] = {r.inverse_diagonal[column], r.inverse_diagonal[column + 1]};
 #pragma unroll
-  for (int j = Half * half_side / 4; j < (Half + 1) * half_side / 4; j += 2) {
-    if (4 * j >= n) break;
-    // Dividing these columns of X and of R by the diagonal first keeps that out of the chain of shuffles.
-    const T scale[2] = {r.inverse_diagonal[x.column(j)], r.inverse_diagonal[x.column(j + 1)]};
+  for (int e = 0; e < 4; ++e)
+    solved.entry[e / 2][e % 2] = unit ? x.c[e / 2][e % 2] : x.c[e / 2][e % 2] * scale[e % 2];
 #pragma unroll
-    for (int odd = 0; odd < 2 && !unit; ++odd) {
-      x.c[0][j + odd] *= scale[odd];
-      x.c[1][j + odd] *= scale[odd];
-    }
+  for (int k = 0; k < 7; ++k) {
+    const T known[2] = {shuffle(solved.entry[0][k % 2], 4 * x.lane.g + k / 2),
+                        shuffle(solved.entry[1][k % 2], 4 * x.lane.g + k / 2)};
 #pragma unroll
-    for (int k = 0; k < 7; ++k) {
-      const T known[2] = {shuffle(x.c[0][j + k % 2], 4 * lane.g + k / 2),
-                          shuffle(x.c[1][j + k % 2], 4 * lane.g + k / 2)};
-#pragma unroll
-      for (int odd = 0; odd < 2; ++odd) {
-        T entry = r.above[(4 * j + k) * pitch + x.column(j + odd)];
-        if (!unit) entry *= scale[odd];
-        x.c[0][j + odd] = minus_product(x.c[0][j + odd], known[0], entry);
-        x.c[1][j + odd] = minus_product(x.c[1][j + odd], known[1], entry);
-      }
-    }
-#pragma unroll
-    for (int later = j + 2; later < Rows<T>::columns; later += 2) {
-      if (4 * later >= n) break;
-#pragma unroll
-      for (int odd = 0; odd < 2; ++odd)
-        multiply_add(x.c[0][later], x.c[0][later + 1], x.c[1][later], x.c[1][later + 1], -x.c[0][j + odd],
-                     -x.c[1][j + odd], r.above[x.column(j + odd) * pitch + 4 * later + lane.g]);
+    for (int odd = 0; odd < 2; ++odd) {
+      const T entry = unit ? above[k * pitch + odd] : above[k * pitch + odd] * scale[odd];
+      solved.entry[0][odd] = minus_product(solved.entry[0][odd], known[0], entry);
+      solved.entry[1][odd] = minus_product(solved.entry[1][odd], known[1], entry);
     }
   }
+  return solved;
 }
 
-// Turns W = L D into L. A pair's two columns may lie in neighbouring lanes, or at the ends of neighbouring
-// eights.
+// Applies eight solved columns to the later ones, which move up to take their place. So the caller's loop
+// needs no unrolling. Taking the even and then the odd ones makes the accumulator's layout that of an
+// operand.
 template <class T>
-__device__ void divide_by_pivots(Rows<T>& x, const ColumnWeights<T>* weights, bool hermitian) {
-  const int quad = 4 * x.lane.g, t = x.lane.t;
+__device__ void advance(Rows<T>& x, const SharedTriangle<T>& r, const Eight<T>& solved, int first, int n) {
+  constexpr int pitch = SharedTriangle<T>::pitch;
+  const T* const above = r.above + (first + 2 * x.lane.t) * pitch + first + x.lane.g;
+  const auto& known = solved.entry;
 #pragma unroll
-  for (int i = 0; i < Rows<T>::rows; ++i) {
-    T before = 0;
+  for (int j = 0; j + 2 < Rows<T>::columns; j += 2) {
+    const int later = 4 * j + 8;
+    if (first + later >= n) break;
 #pragma unroll
-    for (int j = 0; j < Rows<T>::columns; j += 2) {
-      const T even = x.c[i][j], odd = x.c[i][j + 1], after = x.c[i][min(j + 2, Rows<T>::columns - 1)];
-      const T left = shuffle(t == 3 ? before : odd, quad + (t + 3) % 4),
-              right = shuffle(t == 0 ? after : even, quad + (t + 1) % 4);
-      const auto weigh = [&](int column, T own, T previous, T next) {
-        const ColumnWeights<T>& w = weights[column];
-        return conjugate_if(hermitian, own) * w.own +
-               conjugate_if(hermitian, w.partner < 0 ? previous : next) * w.other;
-      };
-      x.c[i][j] = weigh(x.column(j), even, left, odd);
-      x.c[i][j + 1] = weigh(x.column(j + 1), odd, even, right);
-      before = odd;
-      __syncwarp();  // Or all the shuffles would come first, and their results would not fit the registers.
-    }
+    for (int e = 0; e < 4; ++e) x.c[e / 2][j + e % 2] = x.c[e / 2][j + 2 + e % 2];
+    multiply_add(x.c[0][j], x.c[0][j + 1], x.c[1][j], x.c[1][j + 1], -Steps<T>{known[0][0], known[0][1]},
+                 -Steps<T>{known[1][0], known[1][1]}, Steps<T>{above[later], above[later + pitch]});
   }
 }
 
@@ -128,30 +113,88 @@ __device__ Window<T> rows_of(const TrsmOp<T>& op, Index top, Index rows) {
   return {op.x + Count{top} * row_step, row_step, column_step, rows, op.n};
 }
 
-// Stores half of the solved columns, first dividing them by their 1 x 1 pivots if `divides`.
-// It then stores W too, if that is kept.
-template <int Half, class T>
-__device__ void store_half(const Pivoting<T>& pivoting, const TrsmOp<T>& op,
-                           const SharedTriangle<T>& triangle, Rows<T>& x, Window<T> w, bool divides) {
-  if (Half * half_side >= op.n) return;
-  const bool hermitian = is_complex<T> && is_hermitian(pivoting.symmetry);
-  const Count to_w = divides ? op.w - op.x : 0;
-  bool excessive = false;
-#pragma unroll
-  for (int j = Half * half_side / 4; j < (Half + 1) * half_side / 4; ++j) {
-    const int column = x.column(j);
-    T* const line = offset(w.corner, column, w.column_step);
-#pragma unroll
-    for (int i = 0; i < Rows<T>::rows; ++i) {
-      const T entry = divides ? conjugate_if(hermitian, x.c[i][j]) * triangle.weights[column].own : x.c[i][j];
-      if (column >= w.columns || x.row(i) >= w.rows) continue;
-      *offset(line, x.row(i), w.row_step) = entry;
-      if (divides && to_w != 0) *offset(line + to_w, x.row(i), w.row_step) = x.c[i][j];
-      excessive |= pivoting.is_excessive(entry);
-    }
+// Stores the solved columns of a lane's two rows, and checks the multipliers. A symmetric front's columns are
+// those of W, which is stored too if it is kept.
+template <class T, bool symmetric>
+class PanelWriter {
+ public:
+  __device__ PanelWriter(const Pivoting<T>& pivoting, const TrsmOp<T>& op, const SharedTriangle<T>& triangle,
+                         const Rows<T>& x, Index top, Index rows)
+      : pivoting_(pivoting), weights_(triangle.weights), lane_(x.lane), to_w_(symmetric ? op.w - op.x : 0) {
+    const Window<T> w = rows_of(op, top, rows);
+    window_ = {offset(w.corner, x.row(0), w.row_step), symmetric ? 1 : w.row_step, w.column_step,
+               rows - x.row(0), w.columns};
   }
-  if (excessive && op.triangle != Triangle::lower) pivoting.flag(breakdown);
-}
+
+  __device__ bool has_pairs() const { return symmetric && to_w_ != 0 && pivoting_.kinds != nullptr; }
+  __device__ bool met_excess() const { return is_excessive_; }
+
+  __device__ void store(const Eight<T>& solved, int first) {
+    const int column = first + 2 * lane_.t;
+#pragma unroll
+    for (int odd = 0; odd < 2; ++odd) {
+      if (column + odd >= window_.columns) break;
+      const T own[2] = {solved.entry[0][odd], solved.entry[1][odd]};
+      if constexpr (symmetric) {
+        if (to_w_ != 0) put(line(column + odd) + to_w_, own[0], own[1]);
+        const ColumnWeights<T>& w = weights_[column + odd];
+        if (w.partner == 0) put_multipliers(column + odd, of_w(own[0]) * w.own, of_w(own[1]) * w.own);
+      } else {
+        put_multipliers(column + odd, own[0], own[1]);
+      }
+    }
+    if (has_pairs()) store_pairs(solved, column);
+  }
+
+ private:
+  __device__ T of_w(T entry) const {
+    return conjugate_if(is_complex<T> && is_hermitian(pivoting_.symmetry), entry);
+  }
+  __device__ T* line(int column) const { return offset(window_.corner, column, window_.column_step); }
+
+  __device__ void put(T* place, T upper, T lower) const {
+    if (window_.rows > 0) *place = upper;
+    if (window_.rows > 8) *offset(place, 8, window_.row_step) = lower;
+  }
+  __device__ void put_multipliers(int column, T upper, T lower) {
+    put(line(column), upper, lower);
+    is_excessive_ |= (window_.rows > 0 && pivoting_.is_excessive(upper)) |
+                     (window_.rows > 8 && pivoting_.is_excessive(lower));
+  }
+
+  // The lane that has a 2 x 2 pivot's second column stores both. The first may lie in the lane to its left,
+  // or at the end of the eight columns before.
+  __device__ void store_pairs(const Eight<T>& solved, int column) {
+    T line[2][3];
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+      const T odd = solved.entry[i][1];
+      line[i][0] = of_w(shuffle(lane_.t == 3 ? last_[i] : odd, 4 * lane_.g + (lane_.t + 3) % 4));
+      line[i][1] = of_w(solved.entry[i][0]);
+      line[i][2] = of_w(odd);
+      last_[i] = odd;
+    }
+    // Two neighbouring columns are never both second ones.
+    const bool odd = weights_[column].partner >= 0;
+    const int second = column + (odd ? 1 : 0);
+    if (weights_[second].partner >= 0) return;
+    const T firsts[2] = {odd ? line[0][1] : line[0][0], odd ? line[1][1] : line[1][0]};
+    const T seconds[2] = {odd ? line[0][2] : line[0][1], odd ? line[1][2] : line[1][1]};
+    const ColumnWeights<T> v = weights_[second - 1], w = weights_[second];
+    put_multipliers(second - 1, firsts[0] * v.own + seconds[0] * v.other,
+                    firsts[1] * v.own + seconds[1] * v.other);
+    put_multipliers(second, seconds[0] * w.own + firsts[0] * w.other,
+                    seconds[1] * w.own + firsts[1] * w.other);
+  }
+
+  const Pivoting<T>& pivoting_;
+  const ColumnWeights<T>* weights_;
+  Lane lane_;
+  Count to_w_;
+  Window<T> window_;  // From the lane's first row on.
+  T last_[2] = {};
+  bool is_excessive_ = false;
+};
 
 struct TileRows {
   Index top, rows;
@@ -166,36 +209,29 @@ struct TileRows {
 template <bool symmetric, class T, class Await>
 __device__ int solve_tile(const Pivoting<T>& pivoting, const TrsmOp<T>& op, SharedTriangle<T>& triangle,
                           Rows<T>& x, const TileRows& tile, Await await_rest) {
-  const bool hermitian = symmetric && is_complex<T> && is_hermitian(pivoting.symmetry);
-  // A 2 x 2 pivot may join the halves.
-  const auto has_pairs = [&] { return symmetric && op.w != op.x && pivoting.kinds != nullptr; };
-  const auto stored = [&] { return tile.is_half && !has_pairs() ? half_side : 0; };
-  const auto load = [&](Range part) {
+  if (symmetric && is_complex<T> && is_hermitian(pivoting.symmetry))
+    x.for_entries([](T& entry, int, int) { entry = conjugate(entry); });
+  PanelWriter<T, symmetric> writer(pivoting, op, triangle, x, tile.top, tile.rows);
+  const int n = op.n, middle = tile.is_half ? half_side : tile_side;
+  const int stored =
+      tile.is_half && !writer.has_pairs() ? half_side : 0;  // A 2 x 2 pivot may join the halves.
+#pragma unroll 1
+  for (Range part{0, middle}; part.begin < n; part = {part.end, tile_side}) {
+    if (part.begin > 0) await_rest(stored);
     triangle.start_loading(op, part);
     if (symmetric) triangle.load_weights(pivoting, op);
     asm volatile("cp.async.wait_all;" ::: "memory");
     __syncthreads();
-  };
-  if (hermitian) x.for_entries([](T& entry, int, int) { entry = conjugate(entry); });
-  load({0, tile.is_half ? half_side : tile_side});
-  if (x.first_row() < tile.rows) {
-    substitute<0, symmetric>(x, triangle, op.n);
-    if (!has_pairs()) store_half<0>(pivoting, op, triangle, x, rows_of(op, tile.top, tile.rows), symmetric);
-  }
-  if (tile.is_half) {
-    await_rest(stored());
-    load({half_side, tile_side});
-  }
-  if (x.first_row() < tile.rows) {
-    substitute<1, symmetric>(x, triangle, op.n);
-    if (has_pairs()) {
-      x.store({op.w + tile.top, 1, op.x_ld, tile.rows, op.n});
-      divide_by_pivots(x, triangle.weights, hermitian);
-      store_half<0>(pivoting, op, triangle, x, rows_of(op, tile.top, tile.rows), false);
+    const int end = x.first_row() < tile.rows ? min(part.end, n) : 0;
+#pragma unroll 1
+    for (int first = part.begin; first < end; first += 8) {
+      const Eight<T> solved = substitute<symmetric>(x, triangle, first);
+      advance(x, triangle, solved, first, n);
+      writer.store(solved, first);
     }
-    store_half<1>(pivoting, op, triangle, x, rows_of(op, tile.top, tile.rows), symmetric && !has_pairs());
   }
-  return op.n - stored();
+  if (writer.met_excess() && op.triangle != Triangle::lower) pivoting.flag(breakdown);
+  return n - stored;
 }
 
 }  // namespace arborlu::detail::cuda

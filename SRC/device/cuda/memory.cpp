@@ -7,7 +7,8 @@ namespace arborlu::detail::cuda {
 void* Memory::take(Count bytes) {
   if (allocator_) return allocator_->allocate(allocator_->context, bytes, callers_stream_);
   void* block = nullptr;
-  const cudaError_t status = cudaMalloc(&block, bytes);
+  constexpr Count word = 16;  // Kernels may read the whole of a word that holds the last entry.
+  const cudaError_t status = cudaMalloc(&block, round_up(bytes, word));
   if (is_out_of_memory(status)) return nullptr;
   check(status, "to allocate memory");
   return block;
