@@ -19,6 +19,7 @@ class Compression {
   double tolerance() const { return tolerance_; }  // 0 while the factors are not compressed.
   bool is_on() const { return tolerance_ > 0; }
   bool is_unasked() const { return is_on() && choice_ != ARBORLU_ALWAYS; }
+  bool has_given_way() const { return has_given_way_; }  // To exact factors, which are yet to be made.
 
   // The tolerance for exact factors that do not fit, or 0 if they must stay exact.
   double for_lack_of_memory() const { return is_on() || choice_ == ARBORLU_NEVER || is_barred_ ? 0 : first_; }
@@ -34,15 +35,20 @@ class Compression {
 
   void set(double tolerance) { tolerance_ = tolerance; }
   void interrupt() { interrupted_ = is_on() ? tolerance_ : interrupted_; }
-  void settle() { interrupted_ = 0; }  // The present kind of factors has been made.
+  // The present kind of factors has been made.
+  void settle() {
+    interrupted_ = 0;
+    has_given_way_ = false;
+  }
   // Exact factors are then made, even if they must spill. That lasts until they cannot be made at all.
   void bar() { is_barred_ = true; }
-  void allow() { is_barred_ = false; }
+  void give_way() { is_barred_ = has_given_way_ = true; }  // The same, because compressed ones did not fit.
+  void allow() { is_barred_ = has_given_way_ = false; }
 
  private:
   arborlu_choice choice_;
   double first_, tolerance_, interrupted_ = 0;
-  bool is_barred_ = false;
+  bool is_barred_ = false, has_given_way_ = false;
 };
 
 }  // namespace arborlu::detail

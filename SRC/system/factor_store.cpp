@@ -9,6 +9,24 @@
 #include "sparse/pattern.h"
 
 namespace arborlu::detail {
+namespace {
+
+// The bytes in a refusal of exact factors would pass for the least that serves, though compressed factors may
+// fit in far fewer.
+void as_last_resort(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const AgreedError&) {
+    throw;
+  } catch (const Error& error) {
+    if (error.status() != ARBORLU_OUT_OF_MEMORY) throw;
+    fail(ARBORLU_OUT_OF_MEMORY,
+         "{}. That is for exact factors; compressed ones may need less, but did not fit either",
+         error.what());
+  }
+}
+
+}  // namespace
 
 template <class T>
 FactorStore<T>::FactorStore(DeviceMatrix<T>& a, Border<T>* border, Grid& grid, const AnalysisOptions& options,
@@ -90,6 +108,10 @@ int FactorStore<T>::factor() {
 // how much they need, which is of no use to a caller that asked for compression.
 template <class T>
 bool FactorStore<T>::fits(const std::function<void()>& work) {
+  if (compression_.has_given_way()) {
+    as_last_resort(work);
+    return true;
+  }
   if (!compression_.is_on() || !(a_.device().is_gpu() || compression_.is_unasked())) {
     work();
     return true;
@@ -101,7 +123,7 @@ bool FactorStore<T>::fits(const std::function<void()>& work) {
     if (error.status() != ARBORLU_OUT_OF_MEMORY) throw;
   }
   compress(0);
-  compression_.bar();
+  compression_.give_way();
   return false;
 }
 

@@ -43,7 +43,6 @@ struct Grid;
 template <class T>
 struct Readings;
 
-// Of one member's pivots in the scaled matrix. One that was replaced counts as zero.
 // The null pivots that were fixed, by their rows and columns in the whole. Member k's begin at start[k].
 // Every rank of a grid has all.
 struct FixedPivots {

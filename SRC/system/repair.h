@@ -22,6 +22,7 @@ inline bool fixed_wrong_pivots(Symptom symptom) {
   return symptom == Symptom::false_null_pivots || symptom == Symptom::missed_null_pivot;
 }
 
+// Of one member's pivots in the scaled matrix. One that was replaced counts as zero.
 struct PivotSummary {
   Count negative;
   double smallest, largest;

@@ -290,7 +290,8 @@ TEST_P(Compressed, ThatDoNotFitEitherSpillOrAreRefused) {
   solver.set(ARBORLU_OPTION_TILE_SIZE, spills ? 32 : 8);
   arborlu_set_real_option(solver.handle(), ARBORLU_REAL_OPTION_COMPRESSION_TOLERANCE, 1e-30);
   limit_memory(solver, a, 0.4);
-  EXPECT_TRUE(solver.gave(arborlu_factor(solver.handle()), spills ? ARBORLU_SUCCESS : ARBORLU_OUT_OF_MEMORY));
+  EXPECT_TRUE(solver.gave(arborlu_factor(solver.handle()), spills ? ARBORLU_SUCCESS : ARBORLU_OUT_OF_MEMORY,
+                          spills ? "" : "did not fit either"));
   solver.set(ARBORLU_OPTION_MEMORY_LIMIT, 0);
   EXPECT_TRUE(solver.refactors_and_solves(a));
   EXPECT_EQ(tolerance_of(solver), 0);
