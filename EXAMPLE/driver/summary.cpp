@@ -17,6 +17,10 @@ std::string size_in_words(double bytes) {
   return bytes < 1e9 ? fmt::format("{:.1f} MB", bytes / 1e6) : fmt::format("{:.2f} GB", bytes / 1e9);
 }
 
+std::string counted(double count, const char* noun) {
+  return fmt::format("{:.0f} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string analysis_lines(const Outcome& o) {
   const double scaling = o.statistic(ARBORLU_STAT_SECONDS_SCALING),
                ordering = o.statistic(ARBORLU_STAT_SECONDS_ORDERING),
@@ -27,8 +31,8 @@ std::string analysis_lines(const Outcome& o) {
          time_line("COLPERM time", ordering,
                    ordering_names.at(static_cast<int>(o.statistic(ARBORLU_STAT_ORDERING)))) +
          time_line("SYMBFACT time", std::max(*o.seconds.analysis - scaling - ordering - planning, 0.0),
-                   fmt::format("{:.0f} fronts on {:.0f} levels", o.statistic(ARBORLU_STAT_FRONTS),
-                               o.statistic(ARBORLU_STAT_LEVELS))) +
+                   counted(o.statistic(ARBORLU_STAT_FRONTS), "front") + " on " +
+                       counted(o.statistic(ARBORLU_STAT_LEVELS), "level")) +
          time_line("DISTRIBUTE time", planning);
 }
 
@@ -48,8 +52,7 @@ std::string factor_lines(const Outcome& o) {
 
 std::string solve_lines(const Outcome& o) {
   if (!o.seconds.solve) return "";
-  return time_line("SOLVE time", *o.seconds.solve,
-                   fmt::format("{} column{}", *o.columns, o.columns == 1 ? "" : "s")) +
+  return time_line("SOLVE time", *o.seconds.solve, counted(*o.columns, "column")) +
          time_line(
              "REFINEMENT time", o.statistic(ARBORLU_STAT_SECONDS_REFINEMENT),
              fmt::format("within SOLVE; steps: {:.0f}, GMRES iterations: {:.0f}",
@@ -119,13 +122,12 @@ std::string result_lines(const Outcome& o) {
 
 std::string summary(const Program& program, const Options& options, const Outcome& outcome) {
   if (outcome.solver == nullptr) return "";
-  const double threads = outcome.statistic(ARBORLU_STAT_THREADS);
   return fmt::format(
-             "{}: n = {}, {:.0f} entries, {}, {}\nArborLU {} on the {}, with {:.0f} thread{}\n",
-             options.source(), *outcome.n, outcome.statistic(ARBORLU_STAT_ENTRIES),
-             symmetry_names.at(outcome.symmetry), scalar_names.at(program.scalar), arborlu_version(),
+             "{}: n = {}, {:.0f} entries, {}, {}\nArborLU {} on the {}, with {}\n", options.source(),
+             *outcome.n, outcome.statistic(ARBORLU_STAT_ENTRIES), symmetry_names.at(outcome.symmetry),
+             scalar_names.at(program.scalar), arborlu_version(),
              outcome.statistic(ARBORLU_STAT_DEVICE) == static_cast<int>(ARBORLU_DEVICE_GPU) ? "GPU" : "CPU",
-             threads, threads == 1 ? "" : "s") +
+             counted(outcome.statistic(ARBORLU_STAT_THREADS), "thread")) +
          time_line("READ time", *outcome.seconds.read) + analysis_lines(outcome) + factor_lines(outcome) +
          solve_lines(outcome) + grid_lines(outcome, options.dry_run) + resident_line(outcome) +
          result_lines(outcome);
