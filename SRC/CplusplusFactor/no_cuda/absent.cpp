@@ -1,15 +1,10 @@
 // The GPU back end of a build without CUDA.
+#include "device/no_cuda/absent.h"
 #include "CplusplusFactor/cuda/cuda_backend.h"
 #include "CplusplusFactor/cuda/entries.h"
 #include "CplusplusFactor/cuda/qr.h"
-#include "base/error.h"
 
 namespace arborlu::detail::cuda {
-namespace {
-
-[[noreturn]] void refuse() { fail(ARBORLU_DEVICE_FAILURE, "no usable GPU: ArborLU was built without CUDA"); }
-
-}  // namespace
 
 void load_libraries() {}
 

@@ -1,12 +1,12 @@
 #include "CplusplusFactor/cuda/inspection.h"
 
-#include "base/error.h"
+#include "device/no_cuda/absent.h"
 
 namespace arborlu::detail::cuda {
 
 template <class T>
 void inspect(Device& /*device*/, const Inspection<T>& /*inspection*/) {
-  fail(ARBORLU_DEVICE_FAILURE, "no usable GPU: ArborLU was built without CUDA");
+  refuse();
 }
 
 ARBORLU_INSTANTIATE(inspect);

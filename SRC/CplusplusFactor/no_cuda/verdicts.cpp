@@ -1,12 +1,12 @@
 #include "CplusplusFactor/cuda/verdicts.h"
 
-#include "base/error.h"
+#include "device/no_cuda/absent.h"
 
 namespace arborlu::detail::cuda {
 
 template <class T>
 void judge_cells(Device& /*device*/, Index /*cells*/, const JudgeCells<T>& /*judge*/) {
-  fail(ARBORLU_DEVICE_FAILURE, "no usable GPU: ArborLU was built without CUDA");
+  refuse();
 }
 
 ARBORLU_INSTANTIATE(judge_cells);

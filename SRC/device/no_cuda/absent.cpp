@@ -1,14 +1,13 @@
 // The way to a GPU in a build without CUDA.
+#include "device/no_cuda/absent.h"
+
 #include "base/error.h"
 #include "device/gpu.h"
 #include "device/transpose.h"
 
 namespace arborlu::detail::cuda {
-namespace {
 
-[[noreturn]] void refuse() { fail(ARBORLU_DEVICE_FAILURE, "no usable GPU: ArborLU was built without CUDA"); }
-
-}  // namespace
+void refuse() { fail(ARBORLU_DEVICE_FAILURE, "no usable GPU: ArborLU was built without CUDA"); }
 
 bool is_started() { return false; }
 bool is_on_another_gpu(const void* /*pointer*/) { return false; }
