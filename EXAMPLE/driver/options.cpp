@@ -76,7 +76,8 @@ void add_files(CLI::App& app, Options& o) {
 void add_solver_options(CLI::App& app, Options& o) {
   add_enum(app, "--device", device_names, o.device,
            "auto takes a GPU that works, unless the CPU would be quicker");
-  add_count(app, "--threads", o.threads, 0, most_threads, "Default: the cores that this process may use");
+  add_count(app, "--threads", o.threads, 0, most_threads,
+            "Default: OMP_NUM_THREADS, or the cores that this process may use");
   Words symmetries{"auto"};
   symmetries.insert(symmetries.end(), symmetry_names.begin(), symmetry_names.end());
   add_words(
