@@ -88,7 +88,7 @@ void order_diagonal(const Pattern& a, const Pattern& graph, const AnalysisReques
 
 void order_in_place(const Pattern& a, const Exponents& exponents, const Pattern& graph,
                     const AnalysisRequest& request, Analysis& result) {
-  scale_into(a, exponents, request, ScalingMethod::automatic, result);
+  if (!request.is_scaled) scale_into(a, exponents, request, ScalingMethod::automatic, result);
   if (!request.orders_singular && result.scaling.unmatched_row != none &&
       find_scaling(a, {}, false, ScalingMethod::equilibration).unmatched_row != none)
     return;

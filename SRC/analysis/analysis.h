@@ -16,6 +16,8 @@ struct AnalysisRequest {
   bool singletons = true;       // Whether any may be set aside.
   bool blocks = true;           // Whether the result may be a block triangular form.
   bool orders_singular = true;  // Otherwise a pattern that is singular for any values may get an empty tree.
+  // The caller has a scaling, and knows that the diagonal has no zero. The result may then lack a scaling.
+  bool is_scaled = false;
   const Survey* survey = nullptr;  // What a GPU has already found out about this matrix and these values.
 };
 

@@ -22,10 +22,11 @@ class RowBlocks {
   int owner(Index row) const { return owners_[std::ranges::upper_bound(ends_, row) - ends_.begin()]; }
 
   // Collective: rank 0 gets the ranks' items in the order of their blocks. A rank without rows has none.
+  // The result takes the memory of `all`, if that is large enough.
   template <class Item>
-  Array<Item> gather(const Array<Item>& own) const {
+  Array<Item> gather(const Array<Item>& own, Array<Item> all = {}) const {
     const Legs in = line_up_blocks(std::ssize(own));
-    Array<Item> all(total_of(in));
+    all.resize(total_of(in));
     exchange(ranks_, own.data(), {{0, 0, std::ssize(own)}}, all.data(), in, sizeof(Item));
     return all;
   }

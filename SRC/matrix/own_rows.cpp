@@ -78,6 +78,16 @@ void check_pairs(const Pattern& a, const Halo& halo, int base) {
     throw Error(ARBORLU_INVALID_INPUT, halo.ranks().first_text(key, fault));
 }
 
+// This rank's part of the offsets of the whole pattern's rows. The last block has the closing one too.
+Array<Count> whole_starts(const Pattern& a, const Halo& halo) {
+  const Array<Count> entries = halo.ranks().allgather(a.entries());
+  Count before = 0;
+  for (int r = 0; r < length(entries); ++r) before += halo.of(r).begin < halo.own().begin ? entries[r] : 0;
+  Array<Count> starts(a.order() + (a.order() > 0 && halo.own().end == halo.order() ? 1 : 0));
+  parallel_for(length(starts), light_grain, [&](Index i) { starts[i] = before + a.start[i]; });
+  return starts;
+}
+
 }  // namespace
 
 OwnRows read_own_rows(const arborlu_matrix& a, const RowBlocks& blocks, bool one_of_each_pair, void* stream) {
@@ -120,10 +130,10 @@ TransposedRows transpose_rows(const Pattern& a, const Halo& halo) {
 }
 
 // In a row, the ghosts from before the block must move ahead of the rank's own columns.
-WholeRows gather_rows(const Pattern& a, const Halo& halo) {
+WholeRows gather_rows(const Pattern& a, const Halo& halo, Pattern storage) {
   WholeRows whole;
   whole.order.resize(a.entries());
-  Array<Index> lengths(a.order()), columns(a.entries());
+  Array<Index> columns(a.entries());
   const Index later = halo.rows() == 0 ? 0 : halo.own_column(halo.own().end);
   parallel_for(a.order(), row_grain, [&](Index i) {
     const std::span row = a.row(i);
@@ -133,12 +143,11 @@ WholeRows gather_rows(const Pattern& a, const Halo& halo) {
     if (!row.empty() && row.back() >= halo.rows()) std::rotate(entries, before(halo.rows()), before(later));
     for (Count e = a.start[i]; e < a.start[i + 1]; ++e)
       columns[e] = halo.whole_column(a.index[whole.order[e]]);
-    lengths[i] = length(row);
   });
-  lengths = halo.gather(lengths);
-  whole.pattern.start = offsets_of(length(lengths), [&](Index i) { return lengths[i]; });
+  whole.pattern.start = halo.gather(whole_starts(a, halo), std::move(storage.start));
+  if (whole.pattern.start.empty()) whole.pattern.start.push_back(0);
   narrow_entries(whole.pattern.entries(), "the number of entries");
-  whole.pattern.index = halo.gather(columns);
+  whole.pattern.index = halo.gather(columns, std::move(storage.index));
   return whole;
 }
 

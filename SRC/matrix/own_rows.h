@@ -42,6 +42,7 @@ struct WholeRows {
     return halo.gather(sorted);
   }
 };
-WholeRows gather_rows(const Pattern& a, const Halo& halo);
+// The pattern takes the memory of `storage`, if that is large enough.
+WholeRows gather_rows(const Pattern& a, const Halo& halo, Pattern storage = {});
 
 }  // namespace arborlu::detail

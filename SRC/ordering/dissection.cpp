@@ -24,10 +24,6 @@ constexpr Index cached_vertices = 20000;  // The numbering of a smaller graph ha
 constexpr Index team_vertices = 20000;    // A smaller graph is ordered in the time that waking a team takes.
 // Each process gets at least this many. More would balance better, but leave more levels to one process.
 constexpr int subgraphs_per_process = 2;
-// The process that leads a team has the whole graph on top of its own share, so it keeps no free memory from
-// parts this large.
-constexpr Index trimmed_vertices = 400000;
-constexpr Index copying_threads = 4;  // For a team's subgraphs. Each needs a number for every vertex.
 
 // Each vertex's place in its part of `vertices`.
 Array<Index> places_in(std::span<const Index> vertices, const std::vector<Range>& parts) {
@@ -129,22 +125,23 @@ class Dissector {
     deferred_.push_back(part);
   }
 
-  Subgraph copy_out(const Deferred& part) {
+  Subgraph copy_out(const Deferred& part, std::span<const Index> place) {
     const std::span<const Index> piece = at(part.piece);
     return {{length(piece), whole_vertices_, thoroughness_, part.searches, part.random},
-            with_halo(graph_, piece, numbers_.of_this_thread()),
+            with_halo(graph_, order_, place, part.piece),
             cutter_ ? cutter_->patches_in(piece) : Coarsening()};
   }
 
   void hand_out(OrderingTeam& team) {
     const std::vector<std::vector<Deferred>> hands = deal(std::move(deferred_), team.processes());
     std::vector<Message> messages(hands.size());
+    Array<Index> place = invert(order_, graph_.order());
     with_tasks([&] {
-      fork_ranges(length(hands), copying_threads, [&](Range processes) {
-        for (Index process = processes.begin; process < processes.end; ++process)
-          for (const Deferred& part : hands[process]) append(messages[process], copy_out(part));
+      fork_join(length(hands), true, [&](Index process) {
+        for (const Deferred& part : hands[process]) append(messages[process], copy_out(part, place));
       });
     });
+    place = Array<Index>();
     numbers_ = LocalNumbers(graph_.order());
     trim_heap();
     const std::vector<Message> replies = team.order(std::move(messages));
@@ -210,14 +207,26 @@ class Dissector {
     const Index n = length(levels.vertices), inside = n - length(separator.members);
     const auto left = static_cast<Index>(std::count(separator.side.begin(), separator.side.end(), left_side));
     Split split{Array<Index>(n), Array<Index>(n), {{0, left}, {left, inside}}};
-    const std::array<Index, 3> first{0, left, inside};
-    std::array<Index, 3> filled{};
-    for (Index k = 0; k < n; ++k) {
-      const Index v = levels.vertices[k];
-      const Side side = separator.side[v];
-      split.local[v] = filled[side]++;
-      split.vertices[first[side] + split.local[v]] = v;
-    }
+    using Places = std::array<Index, 3>;
+    const Places first{0, left, inside};
+    const Index tasks = tasks_for(n);
+    std::vector<Places> earlier(tasks);
+    fork_join(tasks - 1, true, [&](Index t) {
+      Places count{};
+      for (auto [k, end] = part_of(n, t, tasks); k < end; ++k) ++count[separator.side[levels.vertices[k]]];
+      earlier[t + 1] = count;
+    });
+    for (Index t = 1; t < tasks; ++t)
+      std::ranges::transform(earlier[t], earlier[t - 1], earlier[t].begin(), std::plus());
+    fork_join(tasks, true, [&](Index t) {
+      Places filled = earlier[t];
+      for (auto [k, end] = part_of(n, t, tasks); k < end; ++k) {
+        const Index v = levels.vertices[k];
+        const Side side = separator.side[v];
+        split.local[v] = filled[side]++;
+        split.vertices[first[side] + split.local[v]] = v;
+      }
+    });
     for (const Index v : separator.members) split.local[v] = none;
     return split;
   }
@@ -258,7 +267,6 @@ class Dissector {
     }
     rearrange(piece, split.vertices);
     report(piece);
-    if (largest_deferred_ > 0 && length(piece) >= trimmed_vertices) trim_heap();
     std::vector<std::shared_ptr<const Graph>> graphs(split.parts.size());
     fork_join(length(split.parts), length(graph.index) >= 2 * task_entries, [&](Index k) {
       const auto [begin, end] = split.parts[k];

@@ -1,6 +1,7 @@
 #include "ordering/graph.h"
 
 #include <limits>
+#include <unordered_map>
 #include <vector>
 
 #include "sparse/grouping.h"
@@ -51,29 +52,32 @@ Index sum_of_degrees(const Graph& graph, std::span<const Index> vertices) {
   return sum;
 }
 
-Graph with_halo(const Graph& whole, std::span<const Index> vertices, std::span<Index> local) {
+namespace {
+
+// known(u) is the number of one of `vertices`. For another vertex it is `none`, and later(u) is then a place
+// for its number, which has none until it is met.
+template <class Known, class Later>
+Graph copy_with_halo(const Graph& whole, std::span<const Index> vertices, Known known, Later later) {
   const Index count = length(vertices);
-  const std::size_t entries = sum_of_degrees(whole, vertices);
-  Array<Index> listed(count + entries + 1);
-  Index known = 0;
-  const auto number = [&](Index v) {
-    const bool is_new = local[v] == none;
-    listed[known] = v;
-    const Index k = local[v] = is_new ? known : local[v];
-    known += is_new ? 1 : 0;
-    return k;
+  std::vector<Index> halo;
+  const auto number = [&](Index u) {
+    if (const Index k = known(u); k != none) return k;
+    Index& k = later(u);
+    if (k != none) return k;
+    halo.push_back(u);
+    return k = count + length(halo) - 1;
   };
-  for (const Index v : vertices) number(v);
   Graph graph;
-  graph.index.resize(2 * entries);
+  graph.index.resize(2 * std::size_t(sum_of_degrees(whole, vertices)));
   graph.rows.resize(count);
   Index end = 0;
   for (Index k = 0; k < count; ++k) {
+    prefetch_rows(whole, vertices.subspan(k));
     graph.rows[k] = {end, end + whole.degree(vertices[k])};
     for (const Index u : whole.row(vertices[k])) graph.index[end++] = number(u);
   }
-  for (Index k = 0; k < known; ++k) local[listed[k]] = none;
-  graph.rows.resize(known, {0, 0});
+  for (const Index u : halo) later(u) = none;
+  graph.rows.resize(count + halo.size(), {0, 0});
   for (Index e = 0; e < end; ++e)
     if (graph.index[e] >= count) ++graph.rows[graph.index[e]].end;
   for (Index h = count; h < graph.order(); ++h) end += std::exchange(graph.rows[h], {end, end}).end;
@@ -82,8 +86,29 @@ Graph with_halo(const Graph& whole, std::span<const Index> vertices, std::span<I
       if (u >= count) graph.index[graph.rows[u].end++] = k;
   graph.index.resize(end);
   graph.weight.resize(graph.order());
-  for (Index k = 0; k < graph.order(); ++k) graph.total_weight += graph.weight[k] = whole.weight[listed[k]];
+  for (Index k = 0; k < graph.order(); ++k)
+    graph.total_weight += graph.weight[k] = whole.weight[k < count ? vertices[k] : halo[k - count]];
   return graph;
+}
+
+}  // namespace
+
+Graph with_halo(const Graph& whole, std::span<const Index> vertices, std::span<Index> local) {
+  for (Index k = 0; k < length(vertices); ++k) local[vertices[k]] = k;
+  Graph graph = copy_with_halo(
+      whole, vertices, [&](Index u) { return local[u]; }, [&](Index u) -> Index& { return local[u]; });
+  for (const Index v : vertices) local[v] = none;
+  return graph;
+}
+
+Graph with_halo(const Graph& whole, std::span<const Index> order, std::span<const Index> place, Range piece) {
+  std::unordered_map<Index, Index> halo;
+  return copy_with_halo(
+      whole, order.subspan(piece.begin, piece.size()),
+      [&](Index u) {
+        return place[u] >= piece.begin && place[u] < piece.end ? place[u] - piece.begin : none;
+      },
+      [&](Index u) -> Index& { return halo.try_emplace(u, none).first->second; });
 }
 
 Graph subgraph(const Graph& graph, std::span<const Index> vertices, std::span<const Index> local) {

@@ -73,6 +73,8 @@ Index sum_of_degrees(const Graph& graph, std::span<const Index> vertices);
 // The subgraph of `vertices`, followed by their neighbours, which have no edges among themselves. `local` has
 // none for each vertex, before and after.
 Graph with_halo(const Graph& whole, std::span<const Index> vertices, std::span<Index> local);
+// The same for a piece of an order of all the vertices, whose inverse is `place`. Threads can share that.
+Graph with_halo(const Graph& whole, std::span<const Index> order, std::span<const Index> place, Range piece);
 
 // Cheap to seed, so that every task has its own and no result depends on which thread ran first.
 class RandomStream {

@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/stopwatch.h"
 #include "matrix/own_rows.h"
+#include "sparse/touched.h"
 #include "system/collective.h"
 
 namespace arborlu::detail {
@@ -28,10 +29,23 @@ class HaloPeers final : public RowPeers {
   const Halo& halo_;
 };
 
+// Rank 0 receives on one thread, and taking fresh pages would be most of that work. So the cores of its node
+// first take them side by side.
+Pattern storage_for_whole(const Grid& grid, const Member& member) {
+  constexpr Count least_entries = 1 << 20;  // The pages of fewer take less time than the ranks' sleep.
+  Pattern storage;
+  if (const Count entries = grid.ranks.sum(member.matrix->pattern.entries()); entries >= least_entries)
+    on_first_rank(grid, [&](OrderingTeam* /*team*/) {
+      storage.start = touched<Count>(Count{member.halo->order()} + 1);
+      storage.index = touched<Index>(narrow_entries(entries, "the number of entries"));
+    });
+  return storage;
+}
+
 struct WholeMatrix {
-  WholeMatrix(const Member& member, const Exponents& own, bool with_exponents) {
+  WholeMatrix(const Grid& grid, const Member& member, const Exponents& own, bool with_exponents) {
     const Halo& halo = *member.halo;
-    WholeRows rows = gather_rows(member.matrix->pattern, halo);
+    WholeRows rows = gather_rows(member.matrix->pattern, halo, storage_for_whole(grid, member));
     if (with_exponents && halo.ranks().any(!own.empty())) exponents = rows.gather(own, halo);
     pattern = std::move(rows.pattern);
   }
@@ -139,7 +153,8 @@ Analysis analyse_divided(const Grid& grid, const Member& member, const Exponents
   const double scaling_seconds = watch.seconds();
   Analysis whole{}, own;
   {
-    const WholeMatrix a(member, exponents, !scaling);
+    const WholeMatrix a(grid, member, exponents, !scaling);
+    request.is_scaled = scaling.has_value();
     request.ordering.row_lists = false;
     on_first_rank(grid, [&](OrderingTeam* team) {
       request.ordering.team = team;
@@ -161,7 +176,7 @@ Scaling scale_divided(const Grid& grid, const Member& member, const Exponents& e
   if (auto own =
           scale_own_rows(member.matrix->pattern, exponents, symmetric, method, HaloPeers(*member.halo)))
     return std::move(*own);
-  const WholeMatrix a(member, exponents, true);
+  const WholeMatrix a(grid, member, exponents, true);
   Scaling whole{};
   on_first_rank(
       grid, [&](OrderingTeam* /*team*/) { whole = find_scaling(a.pattern, a.exponents, symmetric, method); });

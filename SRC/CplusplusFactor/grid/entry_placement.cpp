@@ -88,9 +88,10 @@ PlacedEntries place_entries(const Tree& tree, const Pattern& a, bool symmetric, 
                             const EntryOwner& owner) {
   const TreeShare& share = *tree.share;
   Mail<Claim> claims = claim_entries(share, a, symmetric, shared);
-  parallel_for(std::ssize(claims.items), light_grain, [&](Count k) {
-    Claim& claim = claims.items[k];
-    claim = {share.own_position(claim.row), share.own_position(claim.column), claim.entry};
+  parallel_ranges(std::ssize(claims.items), light_grain, [&](Count begin, Count end) {
+    OwnPositions own_position(share);
+    for (Claim& claim : std::span(claims.items).subspan(begin, end - begin))
+      claim = {own_position(claim.row), own_position(claim.column), claim.entry};
   });
   const auto for_claims = [&](bool of_shared, auto visit) {
     for (const Leg& leg : claims.legs)

@@ -19,10 +19,11 @@ void list_subtrees(TreePart& part, const Array<Claim>& claims) {
   const Array<Index> front_of = expand({tree.first.begin(), tree.first.end()});
   Array<std::pair<Index, Index>> reached;  // A front, and a position.
   reached.reserve(claims.size());
+  OwnPositions own_position(share);
   for (const auto& [row, column, entry] : claims) {
-    const Index pivot = share.own_position(std::min(row, column));
+    const Index pivot = own_position(std::min(row, column));
     if (pivot == none || pivot >= tree.eliminated()) continue;
-    if (const Index f = front_of[pivot], other = share.own_position(std::max(row, column));
+    if (const Index f = front_of[pivot], other = own_position(std::max(row, column));
         other >= tree.first[f + 1])
       reached.emplace_back(f, other);
   }

@@ -2,11 +2,9 @@
 
 namespace arborlu::detail {
 
-Index TreeShare::own_position(Index whole) const {
+TreeShare::Run TreeShare::run_of(Index whole) const {
   const auto next = std::ranges::upper_bound(runs, whole, {}, &Run::whole);
-  if (next == runs.begin()) return none;
-  const Run& run = next[-1];
-  return whole - run.whole < run.count ? run.own + whole - run.whole : none;
+  return next == runs.begin() ? Run{} : next[-1];
 }
 
 Index TreeShare::shared_front_at(Index position) const {

@@ -51,6 +51,9 @@ struct TreeShare {
   // Positions that are consecutive in the whole tree and in the rank's.
   struct Run {
     Index whole, own, count;
+
+    bool has(Index position) const { return position >= whole && position - whole < count; }
+    Index own_position(Index position) const { return has(position) ? own + (position - whole) : none; }
   };
 
   std::shared_ptr<const Halo> halo;  // Of the matrix.
@@ -70,8 +73,24 @@ struct TreeShare {
   // Where the whole tree lacks some of A's rows and columns, those of the rank's block that it has.
   Array<Index> block_rows, block_columns;
 
-  Index own_position(Index whole) const;  // none if the rank does not have it.
+  Run run_of(Index whole) const;  // The last that begins at or before it, or an empty one.
+  Index own_position(Index whole) const { return run_of(whole).own_position(whole); }  // Or none.
   Index shared_front_at(Index position) const;
+};
+
+// TreeShare::own_position for many positions, of which most lie in the same run as the one before.
+class OwnPositions {
+ public:
+  explicit OwnPositions(const TreeShare& share) : share_(share) {}
+
+  Index operator()(Index whole) {
+    if (!run_.has(whole)) run_ = share_.run_of(whole);
+    return run_.own_position(whole);
+  }
+
+ private:
+  const TreeShare& share_;
+  TreeShare::Run run_{};
 };
 
 // Each of these takes a whole tree too.
