@@ -1,6 +1,7 @@
 // The index maps, against the positions that the tree gives each row and column.
 #include <gtest/gtest.h>
 
+#include "plan/inboxes.h"
 #include "plan/samples.h"
 
 namespace arborlu::detail {
@@ -89,6 +90,51 @@ TEST(Slots, EachEntryHasASlotOfItsOwnAtItsPlaceInItsFront) {
       }
     ASSERT_EQ(taken, length(assembly.places));
   });
+}
+
+// Returns how many slots have had an earlier owner.
+Count check_reused_slots(const Plan& plan) {
+  const Tree& tree = *plan.tree;
+  const std::vector<Moment> moments = moments_of(plan.schedule);
+  const auto front_of = [&](Index f) -> const Front& { return plan.fronts[moments[f].index]; };
+  std::vector<Index> owner(plan.inbox_slots, none);
+  Count reused = 0;
+  for (const Front& front : plan.fronts) {
+    const auto children = plan.assembly->children_of(front.id);
+    Count end = front.inbox;
+    for (const Index child : children) {
+      EXPECT_EQ(front_of(child).outbox, front.inbox);
+      end += tree.updates(child);
+    }
+    if (tree.parent[front.id] == none) {
+      EXPECT_EQ(front.outbox, end);
+      end += front.updates();
+    }
+    for (Count slot = front.inbox; slot < end; ++slot) {
+      const Index before = std::exchange(owner.at(slot), front.id);
+      if (before == none) continue;
+      const auto is_well_after = [&](Index f) {
+        return moments[before].precedes(moments[f]) &&
+               front_of(f).lower - front_of(before).lower >= sweep_window;
+      };
+      if (tree.parent[before] == none || !std::ranges::all_of(children, is_well_after)) {
+        ADD_FAILURE() << "fronts " << before << " and " << front.id << " need slot " << slot << " together";
+        return reused;
+      }
+      ++reused;
+    }
+  }
+  return reused;
+}
+
+TEST(Slots, AreReusedOnlyAWindowAfterTheirLastUse) {
+  Count reused = 0;
+  const auto check = [&](Plan plan, const Pattern& /*a*/) {
+    reuse_inboxes(plan);
+    reused += check_reused_slots(plan);
+  };
+  for_each_plan(check);
+  EXPECT_GT(reused, 0);
 }
 
 // Each front writes its own number and the line's position to the slots that it sends to, as a sweep would.

@@ -4,9 +4,13 @@
 
 #include "CplusplusFactor/cpu/parcel_lists.h"
 #include "base/parallel.h"
+#include "plan/inboxes.h"
 
 namespace arborlu::detail::cpu {
 namespace {
+
+static_assert(std::numeric_limits<Parcel::Local>::max() < sweep_window,
+              "A parcel's fronts are swept at once.");
 
 // The cycles of one factorization and one solve, fitted on power flows and circuits. A dense front mostly
 // waits for memory and for mispredicted branches.

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "plan/inboxes.h"
 #include "plan/planner.h"
 
 namespace arborlu::detail {
@@ -305,6 +306,7 @@ RankPlan::RankPlan(const TiledTree& tiled, const PlacedEntries& entries, Symmetr
     : local(make_plan(tiled.tree, entries.pattern, symmetry, tuning)) {
   if (spill_limit > 0 && spill_limit < local.arena_size)
     if (auto spilling = make_spilling_plan(local, spill_limit)) local = std::move(*spilling);
+  reuse_inboxes(local);
   subtree_arena = local.arena_size;
   Planner(tiled, entries, rank, blocking, spill_limit > 0, *this).run();
 }
