@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "CplusplusFactor/backend.h"
 #include "CplusplusFactor/device_slots.h"
@@ -105,6 +106,9 @@ class Factorization {
 
   // Of Hermitian factors: see MeasureCancellation. Infinity unless this device holds all of them, as T.
   virtual double cancellation() { return INFINITY; }
+
+  // Memory of the device that the caller may use until its next call of this object.
+  virtual std::span<std::byte> idle_memory() { return {}; }
 
   // Whether this device has kept its part of the update of the tree's last front, as T.
   virtual bool has_update() const { return false; }

@@ -20,6 +20,9 @@ class TriangularSolve {
 
   static Index width_for(Index columns) { return columns == 1 ? 1 : round_up(columns, column_group); }
   Count bytes_needed(Index columns) const;
+  // The work array holds nothing from one solve to the next.
+  std::span<T> work() const { return {work_.data(), static_cast<std::size_t>(work_.size())}; }
+  Count work_size(Index width) const { return (plan_.tree->positions() + plan_.inbox_slots) * width; }
 
   void load(const ScaledMatrix<T>& a, arborlu_operation operation, Columns<const T> b, Index columns);
   void forward();
@@ -53,7 +56,6 @@ class TriangularSolve {
     std::function<void()> work;
   };
 
-  Count work_size(Index width) const { return (plan_.tree->positions() + plan_.inbox_slots) * width; }
   void divide();
   void solve_stages(const ScaledMatrix<T>& a, bool transposed);
   void sweep_stage(const Sweep<T>& view, bool forward, Index stage);

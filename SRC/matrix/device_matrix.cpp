@@ -149,6 +149,12 @@ void DeviceMatrix<T>::refresh_divided_transpose() {
 }
 
 template <class T>
+T* DeviceMatrix<T>::borrow(Count scalars) const {
+  const std::span<std::byte> idle = lender_ != nullptr ? lender_->idle_memory() : std::span<std::byte>();
+  return std::ssize(idle) >= scalars * Count{sizeof(T)} ? reinterpret_cast<T*>(idle.data()) : nullptr;
+}
+
+template <class T>
 Columns<const T> DeviceMatrix<T>::with_ghosts(const Structure& structure, Columns<const T> x, Index columns) {
   if (!structure.ghosts) return x;
   const Count rows = order() + structure.ghosts->legs.arriving, bytes = sizeof(T);
@@ -156,7 +162,8 @@ Columns<const T> DeviceMatrix<T>::with_ghosts(const Structure& structure, Column
     courier_->fetch(*structure.ghosts, x, {}, columns);
     return x;
   }
-  const Columns<T> all{extended_.reserve(device(), rows * columns), rows};
+  T* const borrowed = borrow(rows * columns);
+  const Columns<T> all{borrowed != nullptr ? borrowed : extended_.reserve(device(), rows * columns), rows};
   device().copy_rows(all.values, rows * bytes, x.values, x.ld * bytes, order() * bytes, columns);
   courier_->fetch(*structure.ghosts, x, {all.values + order(), rows}, columns);
   return all;
@@ -240,10 +247,9 @@ Cells<double> DeviceMatrix<T>::cancellation(arborlu_operation operation, Columns
 
 template <class T>
 Count DeviceMatrix<T>::bytes_needed(Index columns) const {
-  const Count ghosts = halo_->columns() == order()
-                           ? 0
-                           : extended_.bytes_to_reserve(Count{halo_->columns()} * columns) +
-                                 courier_->bytes_needed(halo_->route().legs, columns);
+  const Count extended = halo_->columns() == order() ? 0 : Count{halo_->columns()} * columns;
+  const Count ghosts = (borrow(extended) != nullptr ? 0 : extended_.bytes_to_reserve(extended)) +
+                       (courier_ ? courier_->bytes_needed(halo_->route().legs, columns) : 0);
   return partial_.bytes_to_reserve(Count{length(plain_.pieces)} * columns) + segments_.bytes_needed(columns) +
          ghosts;
 }

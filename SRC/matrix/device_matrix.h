@@ -91,6 +91,9 @@ class DeviceMatrix final : public RowOperator<T> {
                             Columns<const T> x, Columns<T> terms, Index columns);
 
   Count bytes_needed(Index columns) const;  // For a residual.
+  // Products put x with its ghosts in the idle memory of these factors, if that is large enough. They may be
+  // null.
+  void borrow_from(Factorization<T>* factors) { lender_ = factors; }
 
  private:
   bool may_be_asymmetric() const { return !a_->map.mirrored || (hermitian_ && is_complex<T>); }
@@ -124,6 +127,7 @@ class DeviceMatrix final : public RowOperator<T> {
     bool has_values = false, has_scale = false;
   };
   void refresh_divided_transpose();
+  T* borrow(Count scalars) const;  // Null if so many cannot be had.
   Columns<const T> with_ghosts(const Structure& structure, Columns<const T> x, Index columns);
   void describe(Structure& structure, const Pattern& pattern, const EntryIndex* source,
                 arborlu_operation operation);
@@ -145,6 +149,7 @@ class DeviceMatrix final : public RowOperator<T> {
   Buffer<EntryIndex> transversal_;
   Buffer<RowSum<T>> partial_;
   std::optional<Courier<T>> courier_;  // Only on a grid.
+  Factorization<T>* lender_ = nullptr;
   Buffer<T> extended_;
 };
 

@@ -53,6 +53,7 @@ void FactorStore<T>::plan(const Members& members, Symmetry symmetry) {
                                    a_.backend(), a_, join_singletons(members));
   }
   factors_ = with_spilling(std::move(factors), a_.device(), more_);
+  a_.borrow_from(factors_.get());
   state_ = State::planned;
 }
 
@@ -136,6 +137,7 @@ void FactorStore<T>::release() {
   fill_ = nullptr;
   kept_flags_ = none;
   readings_.reset();
+  a_.borrow_from(nullptr);
   factors_.reset();
   member_of_position_ = {};
 }

@@ -28,6 +28,7 @@ class Adapter : public Factorization<T> {
   AnyStoredFactors<T> stored() override { return inner_->stored(); }
   Pivoting<T> pivots_in_place() const override { return inner_->pivots_in_place(); }
   double cancellation() override { return inner_->cancellation(); }
+  std::span<std::byte> idle_memory() override { return inner_->idle_memory(); }
   bool has_update() const override { return inner_->has_update(); }
   Columns<const T> last_update() override { return inner_->last_update(); }
 

@@ -65,6 +65,7 @@ class MixedFactorization final : public Factorization<T> {
     return factors_->bytes_needed(columns) + vectors_.bytes_to_reserve(order_ * columns);
   }
   AnyStoredFactors<T> stored() override { return {.single = factors_->stored().full}; }
+  std::span<std::byte> idle_memory() override { return factors_->idle_memory(); }
   void spill(Count bytes) override { factors_->spill(bytes); }
   int factor(const ScaledMatrix<T>& a) override { return factors_->factor(matrix_.load(a)); }
   int* queue_refactor(const ScaledMatrix<T>& a) override { return factors_->queue_refactor(matrix_.load(a)); }

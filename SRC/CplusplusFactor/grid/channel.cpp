@@ -22,11 +22,15 @@ Channel::Channel(Device& device, int rank, Count scalar_bytes)
       queues_{QueueState(device), QueueState(device), QueueState(device)} {}
 
 Count Channel::bytes_needed() const {
-  if (gpu_ == nullptr || !gpu_->has_exportable_memory() || !transport::is_cuda_aware()) return 0;
   Count bytes = 0;
-  for (const QueueState& queue : queues_)
-    bytes += std::max<Count>(queue.peak.bytes - queue.staging.size(), 0);
+  for (const Queue queue : {Queue::receives, Queue::sends, Queue::diagonals}) bytes += bytes_needed(queue, 0);
   return bytes;
+}
+
+Count Channel::bytes_needed(Queue queue, Count scalars) const {
+  if (gpu_ == nullptr || !gpu_->has_exportable_memory() || !transport::is_cuda_aware()) return 0;
+  const QueueState& state = queues_[static_cast<int>(queue)];
+  return std::max<Count>(std::max(state.peak.bytes, scalars * scalar_bytes_) - state.staging.size(), 0);
 }
 
 void Channel::begin_dry_run() {

@@ -31,8 +31,9 @@ class Channel {
   Channel(Device& device, int rank, Count scalar_bytes);
 
   int rank() const { return rank_; }
-  Count sent_bytes() const { return sent_bytes_; }  // What the last exchange or dry run sent.
-  Count bytes_needed() const;                       // The device's memory that begin() will add.
+  Count sent_bytes() const { return sent_bytes_; }       // What the last exchange or dry run sent.
+  Count bytes_needed() const;                            // The device's memory that begin() will add.
+  Count bytes_needed(Queue queue, Count scalars) const;  // The same for a queue that will take so many.
 
   void begin_dry_run();
   // Collective: allocates the buffers and starts a real exchange. Failures of the device go to `failure`.

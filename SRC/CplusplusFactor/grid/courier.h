@@ -40,9 +40,11 @@ class Courier {
   Courier(Backend<T>& backend, const Communicator& ranks)
       : backend_(backend), ranks_(ranks), channel_(backend.device(), ranks.rank(), sizeof(T)) {}
 
-  Count bytes_needed(const Itinerary& legs, Index columns) const {
-    return buffer_.bytes_to_reserve(legs.buffer_size() * columns);
-  }
+  // The most rows of a leg that travel at once.
+  static Count slice_rows(const Device& device, Index columns);
+  Count bytes_needed(const Itinerary& rows, Index columns) const;
+  Count bytes_needed(const EntryRoute& route,
+                     Count lent) const;  // With so many scalars lent to fetch_scaled.
 
   // From the rows of the blocks to the wanted rows, and back.
   void fetch(const RowRoute& route, Columns<const T> own, Columns<T> wanted, Index columns) {
@@ -53,17 +55,35 @@ class Courier {
   }
 
   void fetch(const EntryRoute& route, const T* own, T* wanted);
-  void fetch_scaled(const EntryRoute& route, const ScaledMatrix<T>& own, T* wanted);
+  // The entries pass through the lent memory, if it is large enough.
+  void fetch_scaled(const EntryRoute& route, const ScaledMatrix<T>& own, T* wanted, std::span<T> lent = {});
 
-  // Calls pack(leg, its columns) for each leg that leaves, and then unpack for each that has come. With
-  // `back`, the items go from the arrivals to the departures.
+  // Calls pack(slice, its columns) for each slice of a leg that leaves, and unpack for each that has come.
+  // With `back`, the items go from the arrivals to the departures.
   using Visit = std::function<void(const Leg&, Columns<T>)>;
   void carry(const Itinerary& legs, bool back, Index columns, const Visit& pack, const Visit& unpack);
 
  private:
+  // The buffer has a box for one slice of each leg, in the order of an Itinerary.
+  struct Load {
+    const Itinerary& legs;
+    Index columns;
+    Count slice;
+    T* buffer = nullptr;
+  };
+  static Load whole(const EntryRoute& route, T* buffer = nullptr) {
+    return {route.legs(), 1, route.legs().buffer_size(), buffer};
+  }
+
+  Count box_rows(const Legs& legs, Count slice) const;  // Without the leg that stays here.
+  Count buffer_size(const Load& load) const;
+  Count bytes_to_stage(const Load& load) const;
+  template <class Take>
+  void for_slices(const Load& load, bool arriving, Count first, Take take) const;
+  void transmit(const Load& load, bool back, Count first);
+  void begin(const Load& load, bool back, FirstException& failure);
   void move_rows(const RowRoute& route, bool back, Columns<const T> from, Columns<T> to, Index columns);
-  void transmit(const Itinerary& legs, bool back, Index columns);
-  void receive_entries(const EntryRoute& route, T* wanted);
+  void receive_entries(const EntryRoute& route, T* buffer, T* wanted);
 
   Backend<T>& backend_;
   Communicator ranks_;

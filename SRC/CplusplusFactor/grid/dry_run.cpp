@@ -1,10 +1,14 @@
 #include "CplusplusFactor/grid/dry_run.h"
 
 #include <cmath>
+#include <map>
 
+#include "CplusplusFactor/grid/courier.h"
 #include "CplusplusFactor/grid/rank_factors.h"
 #include "CplusplusFactor/grid/tree_cutter.h"
 #include "comm/grid.h"
+#include "sparse/grouping.h"
+#include "sparse/symmetrise.h"
 
 namespace arborlu::detail {
 namespace {
@@ -15,13 +19,22 @@ constexpr double row_weight =
 // The memory that no Device counts, as measured on meshes: for each row of a rank, for the buffers of each
 // thread's BLAS, and for each row and each entry of the whole matrix while rank 0 orders it.
 constexpr double host_row_bytes = 110, blas_bytes = 2e6;
-constexpr double ordering_row_bytes = 120, ordering_entry_bytes = 15;
-constexpr double doubling_row_bytes = 14;  // More for each doubling of the threads that order.
+constexpr double ordering_row_bytes = 80, ordering_entry_bytes = 15;
+constexpr double doubling_row_bytes = 18;  // More for each doubling of the threads that order.
+constexpr double matching_row_bytes =
+    35;  // More if rank 0 scales the matrix too, as a gap in the diagonal demands.
+// An unsymmetric pattern is copied twice: with its transpose added, and without its singletons.
+constexpr double graph_row_bytes = 16, graph_entry_bytes = 10;
 
 // Rank 0 borrows the cores of the other ranks on its node, which is taken to be like this one.
 double ordering_bytes(const Pattern& a, int ranks) {
-  return (ordering_row_bytes + doubling_row_bytes * std::log2(pooled_threads(ranks))) * a.order() +
-         ordering_entry_bytes * static_cast<double>(a.entries());
+  const bool matches =
+      first_where(a.order(), row_grain, [&](Index i) { return a.find(i, i) == none; }) != none;
+  const bool copies = !has_symmetric_pattern(a);
+  const double row = ordering_row_bytes + doubling_row_bytes * std::log2(pooled_threads(ranks)) +
+                     (matches ? matching_row_bytes : 0) + (copies ? graph_row_bytes : 0);
+  return row * a.order() +
+         (ordering_entry_bytes + (copies ? graph_entry_bytes : 0)) * static_cast<double>(a.entries());
 }
 
 struct PlannedRank {
@@ -50,11 +63,13 @@ class TrafficCounts {
  public:
   TrafficCounts(Index order, int ranks) : order_(order), by_rank_(ranks) {}
 
-  void add(Index row, int to) {
-    const Count from = (Count{row + 1} * std::ssize(by_rank_) - 1) / order_;
-    ++by_rank_[from].departing;
-    ++by_rank_[to].arriving;
-    by_rank_[to].kept += from == to ? 1 : 0;
+  int owner(Index row) const {
+    return static_cast<int>((Count{row + 1} * std::ssize(by_rank_) - 1) / order_);
+  }
+  void add(int from, int to, Count items) {
+    by_rank_[from].departing += items;
+    by_rank_[to].arriving += items;
+    by_rank_[to].kept += from == to ? items : 0;
   }
   const Traffic& operator[](int rank) const { return by_rank_[rank]; }
 
@@ -77,9 +92,10 @@ Array<Prediction> predict_ranks(Backend<T>& backend, const Tree& tree, const Pat
   const int ranks = shape.rows * shape.columns * shape.layers;
   const TreeCutter cutter(tree, {shape, is_symmetric(symmetry), tile});
   const WholePattern whole_pattern(a, tree);
-  TrafficCounts entries(a.order(), ranks), rows = entries;
+  TrafficCounts entries(a.order(), ranks), rows = entries, slices = entries;
   const Count before = device.held();  // What the back end keeps of the first share is part of each.
   Array<arborlu_share> shares;
+  Array<Count> arenas;
   while (length(shares) < ranks) {
     const int first = length(shares);
     std::vector<std::optional<PlannedRank>> planned(std::min(omp_get_max_threads(), ranks - first));
@@ -91,14 +107,23 @@ Array<Prediction> predict_ranks(Backend<T>& backend, const Tree& tree, const Pat
     });
     for (const std::optional<PlannedRank>& own : planned) {
       const int rank = length(shares);
-      for (const auto& source : own->placed.sources) entries.add(source.rank, rank);
+      for (const auto& source : own->placed.sources) entries.add(entries.owner(source.rank), rank, 1);
+      std::map<int, Count> legs;
       for (const Index p : solved_positions(own->tiled, rank))
-        rows.add(own->tiled.tree->share->rows[p], rank);
+        ++legs[rows.owner(own->tiled.tree->share->rows[p])];
+      for (const auto& [from, count] : legs) {
+        rows.add(from, rank, count);
+        slices.add(from, rank, std::min(count, Courier<T>::slice_rows(device, request.columns)));
+      }
       const FrontEntries<T> values(backend, own->placed.pattern);
       const RankFactors<T> factors(backend, *own->plan, values, rank, a.order());
       shares.push_back(factors.share());
+      arenas.push_back(own->plan->local.arena_size);
+      const Count copy = even_block(a.order(), rank, ranks).size() * request.copied_row_bytes;
+      const Count work = factors.solve().work_size(TriangularSolve<T>::width_for(request.columns));
       shares.back().peak_bytes =
-          static_cast<double>(device.held() - before + factors.bytes_needed(request.columns));
+          static_cast<double>(device.held() - before + factors.bytes_needed(request.columns) +
+                              (copy <= work * Count{sizeof(T)} ? 0 : copy));
     }
   }
   Array<Prediction> predictions;
@@ -108,7 +133,8 @@ Array<Prediction> predict_ranks(Backend<T>& backend, const Tree& tree, const Pat
     const double part =
         (own + row_weight * block.size()) / std::max(a.entries() + row_weight * a.order(), 1.0);
     const Count lists = own + entries[rank].arriving + rows[rank].departing + rows[rank].arriving;
-    const Count buffer = std::max(entries[rank].buffer(), rows[rank].buffer() * request.columns);
+    const Count buffer = std::max(entries[rank].buffer() <= arenas[rank] ? 0 : entries[rank].buffer(),
+                                  slices[rank].buffer() * request.columns);
     arborlu_share share = shares[rank];
     share.peak_bytes += part * static_cast<double>(request.matrix_bytes) +
                         static_cast<double>(lists * sizeof(Index) + buffer * sizeof(T));

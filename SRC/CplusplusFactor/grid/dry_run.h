@@ -16,8 +16,9 @@ struct DryRun {
   arborlu_grid shape;
   Index tile;
   Symmetry symmetry;
-  Index columns;       // Of one pass of a solve.
-  Count matrix_bytes;  // What all ranks together hold for A and for the vectors of its checks.
+  Index columns;           // Of one pass of a solve.
+  Count matrix_bytes;      // What all ranks together hold for A and for the vectors of its checks.
+  Count copied_row_bytes;  // Of each row of x, which a product copies to put the ghosts after it.
 };
 
 struct Prediction {

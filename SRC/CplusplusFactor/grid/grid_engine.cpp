@@ -54,16 +54,18 @@ class GridFactorization final : public Factorization<T> {
 
   FactorCounts counts() const override { return factors_->counts(); }
   Count bytes_needed(Index columns) const override {
-    return factors_->bytes_needed(columns) + std::max({courier_.bytes_needed(entry_route_.legs(), 1),
-                                                       courier_.bytes_needed(route(false).legs, columns),
-                                                       courier_.bytes_needed(route(true).legs, columns)});
+    return factors_->bytes_needed(columns) +
+           std::max({courier_.bytes_needed(entry_route_, plan_->local.arena_size),
+                     courier_.bytes_needed(route(false).legs, columns),
+                     courier_.bytes_needed(route(true).legs, columns)});
   }
   int factor(const ScaledMatrix<T>& a) override {
-    courier_.fetch_scaled(entry_route_, a, entries_.values());
+    courier_.fetch_scaled(entry_route_, a, entries_.values(), factors_->arena());
     return factors_->factor(ranks_);
   }
   PivotValues<T> pivots() override { return factors_->pivots(ranks_); }
   AnyStoredFactors<T> stored() override { return factors_->stored(); }
+  std::span<std::byte> idle_memory() override { return std::as_writable_bytes(factors_->solve().work()); }
   bool has_update() const override { return plan_->complement.has_value(); }
   Columns<const T> last_update() override { return factors_->complement(ranks_); }
 

@@ -62,6 +62,12 @@ AnyStoredFactors<T> RankFactors<T>::stored() {
 }
 
 template <class T>
+std::span<T> RankFactors<T>::arena() {
+  factors_.allocate();
+  return {factors_.view().arena, static_cast<std::size_t>(plan_.local.arena_size)};
+}
+
+template <class T>
 Pivoting<T> RankFactors<T>::shared_pivoting() const {
   Pivoting<T> pivoting = factors_.view().pivoting;
   if (pivoting.kinds != nullptr) pivoting.kinds += tree_.eliminated();

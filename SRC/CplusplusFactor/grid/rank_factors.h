@@ -22,6 +22,9 @@ class RankFactors {
   Count bytes_needed(Index columns) const;
   AnyStoredFactors<T> stored();
 
+  std::span<T> arena();  // Takes the memory of the factors, which is free until factor().
+  const TriangularSolve<T>& solve() const { return solve_; }
+
   // The caller fills the work array before sweep(), and reads it afterwards. The positions that other ranks
   // solve for need no b, and get no x that is to be relied on.
   TriangularSolve<T>& begin_solve(arborlu_operation operation, Index columns);
