@@ -3,6 +3,7 @@
 #include "CplusplusFactor/functors/row_functor.h"
 #include "CplusplusFactor/search.h"
 #include "CplusplusFactor/stored.h"
+#include "plan/inboxes.h"
 #include "plan/planner.h"
 
 namespace arborlu::detail {
@@ -129,6 +130,7 @@ class LocalEngine final : public Engine<T> {
     };
     Plan plan = make_plan(tree, a, symmetry, tuning_for(backend_, compressor_),
                           find_slots_ ? PlaceElsewhere(on_device) : nullptr);
+    reuse_inboxes(plan);
     tree_ = plan.tree;
     assembly_ = plan.assembly;
     return std::make_unique<LocalFactorization<T>>(backend_, std::move(plan), std::move(slots), a.order(),
