@@ -188,11 +188,15 @@ Array<Prediction> Problem<T>::predict(const arborlu_grid& shape, Count columns) 
         pass_width(*device_, {}, columns,
                    {[](Index) { return Count{0}; }, (tree->start.back() * Count{sizeof(T)} + column) / size,
                     static_cast<Count>(cost_of(*tree).entries * sizeof(T)) / size});
-    const Count vectors =
-        Count{width - 1} * Refinement<T>::vectors;  // Those of the checks of further columns.
+    // The checks of each further column have vectors of their own.
+    const Count vectors = Count{width - 1} * Refinement<T>::vectors;
     const Pattern& a = member.halo ? gathered : member.matrix->pattern;
-    DryRun request{shape, system_->analysed().mapping.tile, system_->factored_symmetry(),
-                   width, held + vectors * column,          size > 1 ? width * Count{sizeof(T)} : 0};
+    DryRun request{.shape = shape,
+                   .tile = system_->analysed().mapping.tile,
+                   .symmetry = system_->factored_symmetry(),
+                   .columns = width,
+                   .matrix_bytes = held + vectors * column,
+                   .copied_row_bytes = size > 1 ? width * Count{sizeof(T)} : 0};
     if (!is_single<T> && system_->store().is_mixed()) {
       // The single-precision side has its own values and vectors, and scale factors of 1.
       request.matrix_bytes += (a.entries() + Count{width} * a.order()) * Count{sizeof(Narrow<T>)} +

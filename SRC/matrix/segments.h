@@ -19,7 +19,6 @@ class Segments {
   Segments(Backend<T>& backend, const Communicator& ranks, Array<Index> start);
 
   Backend<T>& backend() const { return backend_; }
-  const Communicator& ranks() const { return ranks_; }
   Index count() const { return length(start_) - 1; }
   Index rows() const { return start_.back(); }
   Range rows(Index segment) const { return {start_[segment], start_[segment + 1]}; }

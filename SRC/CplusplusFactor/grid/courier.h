@@ -43,8 +43,8 @@ class Courier {
   // The most rows of a leg that travel at once.
   static Count slice_rows(const Device& device, Index columns);
   Count bytes_needed(const Itinerary& rows, Index columns) const;
-  Count bytes_needed(const EntryRoute& route,
-                     Count lent) const;  // With so many scalars lent to fetch_scaled.
+  // With so many scalars lent to fetch_scaled.
+  Count bytes_needed(const EntryRoute& route, Count lent) const;
 
   // From the rows of the blocks to the wanted rows, and back.
   void fetch(const RowRoute& route, Columns<const T> own, Columns<T> wanted, Index columns) {

@@ -21,8 +21,8 @@ constexpr double row_weight =
 constexpr double host_row_bytes = 110, blas_bytes = 2e6;
 constexpr double ordering_row_bytes = 80, ordering_entry_bytes = 15;
 constexpr double doubling_row_bytes = 18;  // More for each doubling of the threads that order.
-constexpr double matching_row_bytes =
-    35;  // More if rank 0 scales the matrix too, as a gap in the diagonal demands.
+// More if rank 0 scales the matrix too, as a gap in the diagonal demands.
+constexpr double matching_row_bytes = 35;
 // An unsymmetric pattern is copied twice: with its transpose added, and without its singletons.
 constexpr double graph_row_bytes = 16, graph_entry_bytes = 10;
 

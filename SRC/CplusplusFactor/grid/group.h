@@ -19,7 +19,6 @@ struct Group {
   int at(int row, int column) const { return first + row * columns + column; }
   int row_of(int rank) const { return has(rank) ? (rank - first) / columns : none; }
   int column_of(int rank) const { return has(rank) ? (rank - first) % columns : none; }
-  Ranks all() const { return {first, size()}; }
   Ranks row(int r) const { return {at(r, 0), columns}; }
   Ranks column(int c) const { return {at(0, c), rows, columns}; }
 };
