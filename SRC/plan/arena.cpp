@@ -148,6 +148,7 @@ class Layout {
         place_(place),
         levels_(length(plan.schedule.levels)),
         level_of_(plan.fronts.size()),
+        is_dense_(plan.fronts.size(), false),
         placements_(plan.fronts.size()),
         scratch_(is_symmetric(plan.symmetry) ? plan.fronts.size() : 0),
         chunks_(levels_) {}
@@ -156,6 +157,8 @@ class Layout {
     const Schedule& schedule = plan_.schedule;
     for (Index l = 0; l < levels_; ++l)
       std::fill_n(level_of_.begin() + schedule.levels[l].fronts.begin, schedule.levels[l].fronts.size(), l);
+    for (const Batch& batch : schedule.batches)
+      if (batch.kind == BatchKind::dense) is_dense_[batch.fronts.begin] = true;
     parallel_for(length(plan_.fronts), front_grain, [&](Index k) { measure(k); });
     const bool spills = plan_.tuning.spill_group > 0;
     Array<Count> written(levels_ + 1);
@@ -205,9 +208,10 @@ class Layout {
 
   // Tasks multiply by D as they go, unless it has 2 x 2 blocks. The product for a dense front's update
   // cannot.
-  bool needs_scratch(const Front& front) const {
-    if (plan_.tuning.is_dense(front.pivots) && front.updates() > 0) return true;
-    if (plan_.is_wide(front)) return false;
+  bool needs_scratch(Index k) const {
+    const Front& front = plan_.fronts[k];
+    if (is_dense_[k] && front.updates() > 0) return true;
+    if (is_wide(k)) return false;
     if (!plan_.tuning.has_tasks()) return true;
     const Array<PivotKind>& kinds = plan_.tree->kinds;
     return !kinds.empty() &&
@@ -215,8 +219,11 @@ class Layout {
                       PivotKind::pair_first) > 0;
   }
 
-  Count scratch_size(const Front& front) const {
-    return plan_.is_wide(front) ? Count{front.update_ld} * front.pivots : lower_size(front, true);
+  bool is_wide(Index k) const { return is_dense_[k] && plan_.is_wide(plan_.fronts[k]); }
+
+  Count scratch_size(Index k) const {
+    const Front& front = plan_.fronts[k];
+    return is_wide(k) ? Count{front.update_ld} * front.pivots : lower_size(front, true);
   }
 
   void measure(Index k) {
@@ -228,7 +235,7 @@ class Layout {
                       {none, front.update_size()},
                       parent == none ? levels_ : level_of_[parent],
                       padded,
-                      padded && is_symmetric(plan_.symmetry) && needs_scratch(front),
+                      padded && is_symmetric(plan_.symmetry) && needs_scratch(k),
                       0};
   }
 
@@ -249,7 +256,7 @@ class Layout {
     Count scratch = none;
     for (Index k = run.begin; k < run.end; ++k) {
       Placement& placement = placements_[k];
-      if (placement.has_scratch) scratch = std::max(scratch, scratch_size(plan_.fronts[k]));
+      if (placement.has_scratch) scratch = std::max(scratch, scratch_size(k));
       const Count offset =
           placement.padded ? round_up(plan_.factor_size, arena_alignment) : plan_.factor_size;
       plan_.factor_size = offset + std::exchange(placement.factor, offset);
@@ -289,6 +296,7 @@ class Layout {
   const Array<Index>& place_;
   Index levels_;
   Array<Index> level_of_;
+  std::vector<bool> is_dense_;  // A front in a subtree's run is not, however many pivots it has.
   Array<Placement> placements_;
   Array<Location> scratch_;  // Where a symmetric front keeps L D.
   Chunks chunks_;

@@ -23,6 +23,8 @@ std::vector<Region> regions_of(const Plan& plan) {
       if (moment.level >= band.levels.begin && moment.level < band.levels.end)
         moment.level = band.levels.begin;
   const Moment never{std::numeric_limits<Index>::max(), none, none};
+  std::vector<bool> is_wide(plan.fronts.size(), false);
+  for (const Batch& batch : plan.schedule.batches) is_wide[plan.fronts[batch.fronts.begin].id] = batch.wide;
   std::vector<Region> regions;
   for (const Front& front : plan.fronts) {
     const Moment birth = moments[front.id];
@@ -37,7 +39,7 @@ std::vector<Region> regions_of(const Plan& plan) {
     if (!is_symmetric(plan.symmetry))
       add("upper", front.upper, Count{front.update_ld} * front.pivots, copied);
     else if (front.upper != front.lower)
-      add("scratch", front.upper, Count{plan.is_wide(front) ? front.update_ld : front.ld} * front.pivots,
+      add("scratch", front.upper, Count{is_wide[front.id] ? front.update_ld : front.ld} * front.pivots,
           birth);
   }
   std::sort(regions.begin(), regions.end(),

@@ -117,6 +117,7 @@ Tuning random_tuning(Random& random) {
     tuning.subtree_share = 1.0 / (8 * tuning.workers);
     tuning.groups = 1 + random.below(4);
     tuning.dense_block = tuning.block;
+    if (tuning.block % 2 == 1) tuning.dense_pivots = tuning.wide_pivots = 8 * tuning.block;
   } else {
     tuning.fused_sizes = {3, 6, 8 + random.below(12)};
     tuning.dense_pivots = 3 * tuning.block;
