@@ -24,6 +24,9 @@ constexpr Index cached_vertices = 20000;  // The numbering of a smaller graph ha
 constexpr Index team_vertices = 20000;    // A smaller graph is ordered in the time that waking a team takes.
 // Each process gets at least this many. More would balance better, but leave more levels to one process.
 constexpr int subgraphs_per_process = 2;
+// The process that leads a team has the whole graph on top of its own share, so it keeps no free memory from
+// parts this large.
+constexpr Index trimmed_vertices = 400000;
 
 // Each vertex's place in its part of `vertices`.
 Array<Index> places_in(std::span<const Index> vertices, const std::vector<Range>& parts) {
@@ -267,6 +270,7 @@ class Dissector {
     }
     rearrange(piece, split.vertices);
     report(piece);
+    if (largest_deferred_ > 0 && length(piece) >= trimmed_vertices) trim_heap();
     std::vector<std::shared_ptr<const Graph>> graphs(split.parts.size());
     fork_join(length(split.parts), length(graph.index) >= 2 * task_entries, [&](Index k) {
       const auto [begin, end] = split.parts[k];
