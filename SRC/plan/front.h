@@ -35,8 +35,8 @@ ARBORLU_HD constexpr Integer left_out(Integer j, Packing packing) {
 //     update                  updates x updates
 //
 // A symmetric front uses lower triangles only. Its `upper` is scratch with the shape of `lower`, and holds
-// L D, conjugated if Hermitian. A wide front's has the general shape, and holds only the rows of L21. Where
-// no scratch is needed, `upper` equals `lower`.
+// L D, conjugated if Hermitian. In a wide batch it has the general shape, and holds only the rows of L21.
+// Where no scratch is needed, `upper` equals `lower`.
 struct Front {
   Count lower, upper, update;
   // The offset of its rows and columns in the tree's lists, and in every array parallel to those.
@@ -46,7 +46,7 @@ struct Front {
   Index first;      // The position of its first pivot.
   Index id;         // Its number in the tree.
   Index ld;         // The leading dimension of `lower`.
-  Index update_ld;  // The leading dimension of `update`, and of a general front's `upper`.
+  Index update_ld;  // The leading dimension of `update`, and of an `upper` of the general shape.
   Range children;
   EntryRange slots;
   Packing packing = Packing::square;  // Of `update`.

@@ -13,6 +13,9 @@ namespace arborlu::detail {
 namespace {
 
 constexpr double runs_per_subtree_limit = 8;  // Lighter subtrees are packed together.
+// Threads that share a small front mostly pass it between their caches. So a subtree of up to this many flops
+// may have a larger share of the work, though that balances the workers less well.
+constexpr double cached_subtree = 1e8, larger_share = 4;
 // A run takes this much of a worker's share of the subtrees that are left.
 constexpr double first_share = 0.6;
 // A call can be cancelled only between runs, so none has many more flops than this.
@@ -64,7 +67,9 @@ Units pack_subtrees(const Tree& tree, const Tuning& tuning) {
       count[p] += count[f];
     }
   }
-  const double limit = std::max(std::min(tuning.subtree_share * total, longest_run), tuning.subtree_floor);
+  const double share = tuning.subtree_share * total;
+  const double usual = std::max(std::min(share, longest_run), tuning.subtree_floor);
+  const double limit = std::max(usual, std::min(larger_share * share, cached_subtree));
   const auto light = [&](Index f) { return f != none && work[f] <= limit && size[f] <= tuning.subtree_size; };
   Array<Index> roots;
   for (Index f = 0; f < tree.fronts(); ++f)
@@ -73,7 +78,7 @@ Units pack_subtrees(const Tree& tree, const Tuning& tuning) {
 
   // Each run needs its own stack of updates, so there should be few runs. Long ones come first, and short
   // ones follow to even out the workers' loads.
-  const double least = std::max(limit / runs_per_subtree_limit, tuning.subtree_floor);
+  const double least = std::max(usual / runs_per_subtree_limit, tuning.subtree_floor);
   double left = 0, capacity = 0;
   for (const Index root : roots) left += work[root];
   for (const Index root : roots) {
@@ -174,8 +179,9 @@ Units form_units(const Tree& tree, const Assembly& assembly, const Tuning& tunin
   return units;
 }
 
-// The units of one level and class form a batch. Fronts that take one step, a few steps and many steps are in
-// different classes, so that the short ones' updates hide the latency of the long ones' steps.
+// The units of one level and class form a batch. On a GPU, fronts that take one step, a few steps and many
+// steps are in different classes, so that the short ones' updates hide the latency of the long ones' steps. A
+// CPU runs one batch after another, and would only have more barriers.
 class Classes {
  public:
   Classes(const Tree& tree, const Tuning& tuning)
@@ -191,6 +197,7 @@ class Classes {
       return static_cast<Index>(std::lower_bound(sizes.begin(), sizes.end(), unit.size) - sizes.begin());
     const Index pivots = tree_.pivots(unit.top);
     if (tuning_.is_dense(pivots)) return count() - 1;
+    if (!tuning_.has_tasks()) return first_batched_;
     return first_batched_ + (pivots <= tuning_.block ? 0 : pivots <= 3 * tuning_.block ? 1 : 2);
   }
 

@@ -18,7 +18,7 @@ struct Tuning {
   std::vector<Index> fused_sizes;  // Ascending limits of the size classes of the fused kernel.
 
   // A subtree is one run if no front of it is larger than subtree_size, and its work is below subtree_share
-  // of the whole or below subtree_floor flops.
+  // of the whole or below subtree_floor flops. In a small tree the share is larger.
   Index subtree_size = 0;
   double subtree_share = 0, subtree_floor = 0;
   Index workers = 1;  // How many threads take those runs, or how many tasks a GPU runs at once.

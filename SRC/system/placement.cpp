@@ -92,7 +92,7 @@ std::unique_ptr<Device> choose_device(const Options& options, arborlu_memory mem
       gpu = nullptr;
     }
   }
-  // The ranks of a grid cut their shared fronts alike, so they take a GPU only if all do.
+  // The ranks of a grid cut their shared fronts and their messages alike, so they take a GPU only if all do.
   if (!grid.ranks.any(!gpu)) return ready_for_mpi(std::move(gpu), grid);
   return options.resources.memory_limit == 0 ? cpu::make_device(grid.memory) : cpu::make_device();
 }

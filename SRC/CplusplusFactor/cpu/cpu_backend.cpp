@@ -15,7 +15,7 @@
 namespace arborlu::detail::cpu {
 namespace {
 
-constexpr Count parts_per_thread = 6, most_parts = 32;
+constexpr Count parts_per_thread = 3, most_parts = 32;
 constexpr Index narrowest_part = 32;  // BLAS would spend most of its time on a narrower one in packing.
 
 // One of several nearly equal parts.

@@ -49,7 +49,7 @@ class SharedFront {
       memory.kinds[k] = k < pivots ? pivoting.kind(position + k) : PivotKind::single;
   }
 
-  // Stores the factors apart from what store_pivots does, leaves the update as it is, and ends with a sync.
+  // Stores the factors apart from what store_pivot does, leaves the update as it is, and ends with a sync.
   // Before each eight pivots, the last warp calls progress() with those that it has just finished.
   template <class Progress>
   __device__ void eliminate(Progress progress) const {

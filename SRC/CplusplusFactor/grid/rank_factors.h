@@ -22,7 +22,8 @@ class RankFactors {
   Count bytes_needed(Index columns) const;
   AnyStoredFactors<T> stored();
 
-  std::span<T> arena();  // Takes the memory of the factors, which is free until factor().
+  // Allocates the memory of the factors. Whoever writes there destroys them, and must call factor() next.
+  std::span<T> arena();
   const TriangularSolve<T>& solve() const { return solve_; }
 
   // The caller fills the work array before sweep(), and reads it afterwards. The positions that other ranks
