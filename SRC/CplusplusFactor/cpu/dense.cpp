@@ -167,7 +167,7 @@ void solve_shared_rows(const Pivoting<T>& pivoting, const TrsmOp<T>& op, Range r
   for (Count j = 0; j < op.n; ++j)
     std::fill_n(std::copy_n(op.x + rows.begin + j * op.x_ld, count, own.x + j * ld), ld - count, T(0));
   solve_rows(pivoting, own, {0, ld});
-  for (Count j = 0; j < op.n; ++j) {
+  for (Count j = 0; j < op.n; ++j) {  // X goes last, since W may have the same place.
     if (op.w != nullptr) std::copy_n(own.w + j * ld, count, op.w + rows.begin + j * op.x_ld);
     std::copy_n(own.x + j * ld, count, op.x + rows.begin + j * op.x_ld);
   }
